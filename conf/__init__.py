@@ -1,0 +1,1 @@
+"""The Hydra configuration: `config.yaml` and one folder per group."""

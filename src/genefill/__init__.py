@@ -1,0 +1,36 @@
+"""Fill the holes in genomics matrices, and measure how well it went."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from genefill import testing, validation
+    from genefill.api import complete, fit, run
+    from genefill.data.dataset import Dataset, Problem
+    from genefill.errors import Refusal
+    from genefill.solvers.base import Fit
+
+__all__ = ["Dataset", "Fit", "Problem", "Refusal", "complete", "fit", "run", "testing", "validation"]
+
+_HOMES = {
+    "Dataset": "data.dataset",
+    "Problem": "data.dataset",
+    "Fit": "solvers.base",
+    "Refusal": "errors",
+    "complete": "api",
+    "fit": "api",
+    "run": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `genefill --help` loads neither JAX nor MLflow."""
+    if name in _HOMES:
+        return getattr(import_module(f"genefill.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"genefill.{name}")
+    raise AttributeError(f"module 'genefill' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,10 @@
+"""Seeded random numbers, drawn with NumPy so that they don't depend on JAX's precision or device."""
+
+from zlib import crc32
+
+import numpy as np
+
+
+def generator(seed: int, purpose: str) -> np.random.Generator:
+    """One independent stream per purpose: a mask and a validation split from one seed are unrelated."""
+    return np.random.default_rng([seed, crc32(purpose.encode())])
