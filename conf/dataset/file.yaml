@@ -1,0 +1,4 @@
+_target_: genefill.data.file.File
+path: ???
+kind: null
+genes_in: rows

@@ -1,0 +1,8 @@
+_target_: genefill.data.synthetic.Synthetic
+genes: 250
+library: 500
+symmetric: false
+noise: 0.5
+network_recall: 0.5
+network_noise: 0.5
+seed: 0

@@ -1,0 +1,2 @@
+_target_: genefill.missingness.Cross
+fraction: 0.05

@@ -1,0 +1,2 @@
+_target_: genefill.missingness.Random
+fraction: 0.05

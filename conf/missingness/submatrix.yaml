@@ -1,0 +1,2 @@
+_target_: genefill.missingness.Submatrix
+fraction: 0.05

@@ -1,0 +1,1 @@
+"""Matrices and their priors: the types, readers, downloads and generators."""

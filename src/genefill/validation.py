@@ -1,0 +1,120 @@
+"""Hold entries out of a `Problem`, and choose settings by the error on them."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genefill.data.dataset import Problem
+from genefill.errors import Refusal
+from genefill.metrics import rmse
+from genefill.missingness import Holdout, split
+from genefill.progress import progress
+from genefill.randomness import generator
+
+ENOUGH_ENTRIES = 200
+"""A small matrix gives up more than the share asked for, up to a fifth, to reach this many."""
+
+
+def hold_out(
+    problem: Problem, fraction: float = 0.05, *, whole_genes: bool = True, fold: int = 0
+) -> tuple[Problem, Holdout]:
+    """Split off about `fraction` of the observed entries, in the shape of the problem's own holes.
+
+    Whole rows or columns are held out in the measure that the holes lie in empty ones. For the rest, random
+    rows each borrow the holes of another row, so scattered holes give scattered entries and a missing block
+    gives more rows of that block. If the holes are too few, entries drawn uniformly make up the number.
+
+    Args:
+        whole_genes: False leaves empty rows and columns out of account, for a method that can't fill them.
+        fold: Each gives another, independent split.
+    """
+    rng = generator(problem.seed, f"validation {fold}")
+    observed = problem.observed
+    count = np.count_nonzero(observed)
+    wanted = max(fraction * count, min(ENOUGH_ENTRIES * (1 + problem.symmetric), count / 5), 1)
+    shares = empty_shares(problem) if whole_genes else (0.0, 0.0)
+
+    mask = np.zeros(problem.shape, bool)
+    mask[_some_lines(observed, shares[0] * wanted, rng)] = True
+    if not problem.symmetric:
+        mask[:, _some_lines(observed.T, shares[1] * wanted, rng)] = True
+    # On a symmetric map each entry takes its mirror image along.
+    mask |= _borrowed_holes(observed, (1 - sum(shares)) * wanted / (1 + problem.symmetric), rng)
+
+    training, holdout = split(problem, mask)
+    if not len(holdout) or not training.observed.any():
+        raise Refusal("too few values are observed to choose settings on held-out ones; give the settings")
+    return training, holdout
+
+
+def empty_shares(problem: Problem) -> tuple[float, float]:
+    """The shares of the holes that lie in empty rows and in empty columns."""
+    observed = problem.observed
+    holes = observed.size - np.count_nonzero(observed)
+    rows, columns = (np.count_nonzero(~observed.any(axis=axis)) for axis in (1, 0))
+    corner = rows * columns / 2
+    in_rows, in_columns = rows * problem.shape[1] - corner, columns * problem.shape[0] - corner
+    return in_rows / max(holes, 1), in_columns / max(holes, 1)
+
+
+def _until(sizes: np.ndarray, wanted: float) -> np.ndarray:
+    """The leading items whose sizes add up nearest to `wanted`, which is at least one unless that is 0."""
+    total = np.cumsum(sizes)
+    return (sizes > 0) & ((total - sizes / 2 <= wanted) | (total == sizes)) & (wanted > 0)
+
+
+def _some_lines(observed: np.ndarray, wanted: float, rng: np.random.Generator) -> np.ndarray:
+    order = rng.permutation(len(observed))
+    return order[_until(observed.sum(axis=1)[order], wanted)]
+
+
+def _borrowed_holes(observed: np.ndarray, wanted: float, rng: np.random.Generator) -> np.ndarray:
+    rows = rng.permutation(np.flatnonzero(observed.any(axis=1)))
+    borrowed = observed[rows] & ~observed[np.roll(rows, 1)]
+    sizes = borrowed.sum(axis=1)
+    sizes[sizes == observed.sum(axis=1)[rows]] = 0  # no row gives up all that it has
+    taken = _until(sizes, wanted)
+    mask = np.zeros_like(observed)
+    mask[rows[taken]] = borrowed[taken]
+    if taken.sum() == np.count_nonzero(sizes) and (short := round(wanted - sizes.sum())) > 0:
+        mask.flat[rng.choice(np.flatnonzero(observed & ~mask), short, replace=False)] = True
+    return mask
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The best settings, what was fitted with them, and each tried setting with its `rmse`."""
+
+    settings: Mapping[str, Any]
+    fitted: Any
+    path: pd.DataFrame
+
+
+def choose(
+    candidates: Iterable[tuple[Mapping[str, Any], Any]],
+    holdout: Holdout,
+    *,
+    predict: Callable[[Any], np.ndarray] | None = None,
+    patience: int | None = None,
+) -> Choice:
+    """The candidate with the least held-out error.
+
+    Args:
+        candidates: Pairs of settings and what they fitted. A generator fits only those that are looked at.
+        predict: Gives the held-out entries from what was fitted, if that is not itself an estimate.
+        patience: Stop after this many candidates in a row that are no better.
+    """
+    tried: list[dict[str, Any]] = []
+    best, least, since = None, np.inf, 0
+    for settings, fitted in progress(candidates, "tuning"):
+        error = rmse(holdout.truth, (predict or holdout.predicted)(fitted))
+        tried.append({**settings, "rmse": error})
+        best, least, since = ((settings, fitted), error, 0) if error < least else (best, least, since + 1)
+        if since == patience:
+            break
+    if best is None:
+        raise Refusal("no setting that was tried gave a finite estimate")
+    return Choice(*best, pd.DataFrame(tried))
