@@ -1,0 +1,5 @@
+_target_: genefill.solvers.soft_impute.SoftImpute
+penalty: null
+center: true
+tolerance: null
+max_steps: 5000

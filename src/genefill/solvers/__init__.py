@@ -1,0 +1,1 @@
+"""One file per method, and what the methods share."""

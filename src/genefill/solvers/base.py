@@ -1,0 +1,110 @@
+"""What a solver is, what it returns, and the one way to call it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Literal, Protocol
+
+import numpy as np
+import pandas as pd
+
+from genefill.data.dataset import Kind, Matrix, Problem
+from genefill.data.priors import BINDING
+from genefill.errors import NotApplicable, Refusal, unknown
+
+Output = Literal["estimate", "lower", "upper", "modules", "network"]
+REAL_VALUED: tuple[Kind, ...] = ("interactions", "expression")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Fit:
+    """What a solver found. `numpy.asarray` works on each output.
+
+    Attributes:
+        estimate: The model's value for every entry, in the input's shape and units. Any object will do
+            that gives entries as ``estimate[rows, columns]`` and blocks of rows as ``estimate[start:stop]``.
+        lower, upper: A 90% prediction interval for each entry.
+        modules: Modules × genes weights.
+        network: Genes × genes weights, [regulator, target].
+        history: The objective after each step of the final fit.
+        converged: False if the solver ran out of steps.
+        chosen: The settings that the solver picked itself.
+        tables, diagnostics: Anything else worth keeping. Runs record them as CSV files and as metrics.
+        notes: Sentences that the user should read.
+    """
+
+    estimate: Any = None
+    lower: Any = None
+    upper: Any = None
+    modules: Any = None
+    network: Any = None
+    history: np.ndarray = field(default_factory=lambda: np.empty(0))
+    converged: bool = True
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    diagnostics: Mapping[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+class Solver(Protocol):
+    """What a `solver` config builds: a class whose fields are its options.
+
+    Attributes:
+        kinds: The kinds of data that it accepts.
+        outputs: The fields of `Fit` that it fills.
+
+    It may also set:
+        priors: "networks" or "binding", if it uses them. It is given no others.
+        networks: The names of the networks that it wants. ``None`` is all that the dataset has.
+        tied_to_units: True if its estimate isn't meant to follow a shift or a rescaling of the data.
+    """
+
+    kinds: ClassVar[tuple[Kind, ...]]
+    outputs: ClassVar[tuple[Output, ...]]
+
+    def fit(self, problem: Problem) -> Fit: ...
+
+
+def check_applies(solver: Solver, matrix: Matrix) -> None:
+    name = type(solver).__name__
+    if missing := [member for member in ("kinds", "outputs", "fit") if not hasattr(solver, member)]:
+        raise Refusal(f"{name} is not a solver: it lacks {' and '.join(missing)}")
+    if matrix.kind not in solver.kinds:
+        raise NotApplicable(f"{name} takes {' or '.join(solver.kinds)}, and this is {matrix.kind}")
+
+
+def priors_for(solver: Solver, matrix: Matrix) -> list[str]:
+    """The names of the priors that a solver is given."""
+    uses = getattr(solver, "priors", ())
+    networks = [name for name in matrix.priors if name != BINDING]
+    wanted = getattr(solver, "networks", None) if "networks" in uses else []
+    for name in wanted or []:
+        if name not in networks:
+            raise NotApplicable(str(unknown("network", name, networks)))
+    return [*(networks if wanted is None else wanted), *{BINDING}.intersection(uses, matrix.priors)]
+
+
+def solve(solver: Solver, problem: Problem) -> Fit:
+    """Fit, and refuse a result that isn't what the solver declared."""
+    check_applies(solver, problem)
+    problem = replace(problem, priors={name: problem.priors[name] for name in priors_for(solver, problem)})
+    fit, name = solver.fit(problem), type(solver).__name__
+    if missing := [output for output in solver.outputs if getattr(fit, output, None) is None]:
+        raise Refusal(f"{name} declares {' and '.join(missing)} but returned none")
+    if fit.estimate is not None and fit.estimate.shape != problem.shape:
+        raise Refusal(f"{name} returned an estimate of shape {fit.estimate.shape}, not {problem.shape}")
+    if isinstance(fit.estimate, np.ndarray) and not np.isfinite(fit.estimate).all():
+        raise Refusal(f"{name} diverged: its estimate is not finite")
+    return fit
+
+
+def filled(problem: Problem, fit: Fit) -> np.ndarray:
+    """The observed values as they are, and the estimate in the holes."""
+    return np.where(problem.observed, problem.values, np.asarray(fit.estimate))
+
+
+def symmetrized(problem: Problem, estimate: Any) -> np.ndarray:
+    """A float64 estimate, with (i, j) and (j, i) averaged if they are one measurement."""
+    estimate = np.asarray(estimate)
+    if problem.symmetric:
+        return np.multiply(estimate + estimate.T, 0.5, dtype=np.float64)
+    return estimate.astype(np.float64)
