@@ -1,0 +1,80 @@
+"""The `genefill` command. Each subcommand imports what it needs only when it runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from genefill.errors import Refusal, one_line, stopping_on_sigterm
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options, rest = parser.parse_known_args(arguments)
+    if rest and ("overrides" not in options or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:  # overrides on both sides of a flag
+        options.overrides += rest
+    try:
+        with stopping_on_sigterm():
+            return import_module(f"genefill.commands.{options.command}").main(options)
+    except KeyboardInterrupt:
+        print("genefill: interrupted", file=sys.stderr)
+        return 130
+    except Exception as error:
+        if os.environ.get("GENEFILL_TRACEBACK"):
+            raise
+        hint = "" if isinstance(error, Refusal | OSError) else " (set GENEFILL_TRACEBACK=1 to see where)"
+        print(f"genefill: {one_line(error)}{hint}", file=sys.stderr)
+        return 2 if isinstance(error, Refusal) else 1
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}; see `{self.prog} --help`\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="genefill", description="Fill the holes in genomics matrices, and measure how well."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, example: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=summary, description=summary, epilog=f"example: genefill {example}"
+        )
+
+    run = command(
+        "run", "hide entries, fill them, score and record", "run dataset=esp missingness=cross seed=3"
+    )
+    run.add_argument("-m", "--multirun", action="store_true", help="sweep over values such as solver=a,b")
+
+    report = command("report", "compare the runs of an experiment", "report ngmc_table2 -o report.html")
+    report.add_argument("experiment", help="the MLflow experiment's name")
+    report.add_argument(
+        "-o", "--output", type=Path, metavar="PAGE.html", help="tables and figures go beside it"
+    )
+    report.add_argument("--metric", action="append", default=[], help="what to compare; may be repeated")
+    report.add_argument("--reference", metavar="SOLVER", help="test against this solver instead of the best")
+
+    check = command("check", "compare an experiment's scores with a baseline", "check --junit results.xml")
+    check.add_argument("--experiment", default="regression", metavar="NAME", help="default: %(default)s")
+    check.add_argument(
+        "--baseline", type=Path, metavar="FILE", help="default: the one packaged for `regression`"
+    )
+    check.add_argument("--update", action="store_true", help="rewrite the baseline from this run")
+    check.add_argument("--junit", type=Path, metavar="FILE", help="also write the verdicts as JUnit XML")
+
+    ui = command("ui", "start MLflow's dashboard on this machine", "ui --port 5001")
+    ui.add_argument("--port", type=int, default=5000, help="default: %(default)s")
+
+    for composing in (run, check):
+        composing.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="changes to the config")
+        composing.add_argument("--config-dir", "-cd", metavar="FOLDER", help="your own configs and plug-ins")
+    for reading in (report, ui):
+        reading.add_argument("--uri", help="the MLflow store; default: $MLFLOW_TRACKING_URI, or else mlruns/")
+    return parser

@@ -1,0 +1,9 @@
+"""genefill ui"""
+
+from argparse import Namespace
+
+from genefill.tracking.dashboard import serve
+
+
+def main(options: Namespace) -> int:
+    serve(options.uri, options.port)

@@ -1,0 +1,1 @@
+"""What is scored against truths. Solvers never grade themselves."""
