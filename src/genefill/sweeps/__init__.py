@@ -1,0 +1,1 @@
+"""Many runs under one MLflow parent: resuming them, launching them, and running each."""
