@@ -1,0 +1,1 @@
+"""Comparing runs: statistics, the report, and the regression check."""
