@@ -1,4 +1,10 @@
 _target_: genefill.data.file.File
 path: ???
 kind: null
-genes_in: rows
+genes_in: null
+layer: null
+networks: null
+binding: null
+labels: null
+gold: null
+time: null

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from genefill.data.checksum import file_checksum
-from genefill.data.writing import write_table
+from genefill.data.formats.results import write_table
 from genefill.job import slug
 from genefill.scoring.base import Scores
 

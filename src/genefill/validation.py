@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genefill.data.counts import are_whole
 from genefill.data.dataset import Problem
 from genefill.errors import Refusal
 from genefill.metrics import rmse
-from genefill.missingness import Holdout, split
+from genefill.missingness import Holdout, Random, Thinning, split
 from genefill.progress import progress
 from genefill.randomness import generator
 
+MOST_MOVES, LEAST_GAIN = 12, 5e-4
 ENOUGH_ENTRIES = 200
 """A small matrix gives up more than the share asked for, up to a fifth, to reach this many."""
 
@@ -26,15 +28,19 @@ def hold_out(
     Whole rows or columns are held out in the measure that the holes lie in empty ones. For the rest, random
     rows each borrow the holes of another row, so scattered holes give scattered entries and a missing block
     gives more rows of that block. If the holes are too few, entries drawn uniformly make up the number.
+    Whole counts are thinned.
 
     Args:
         whole_genes: False leaves empty rows and columns out of account, for a method that can't fill them.
         fold: Each gives another, independent split.
     """
     rng = generator(problem.seed, f"validation {fold}")
+    if problem.kind == "counts":
+        pattern = (Thinning if are_whole(problem.values.data) else Random)(fraction)
+        return split(problem, pattern.mask(problem, rng), thinned=isinstance(pattern, Thinning))
     observed = problem.observed
-    count = np.count_nonzero(observed)
-    wanted = max(fraction * count, min(ENOUGH_ENTRIES * (1 + problem.symmetric), count / 5), 1)
+    count = int(np.count_nonzero(observed))
+    wanted = max(fraction * count, min(ENOUGH_ENTRIES * (1.0 + problem.symmetric), count / 5), 1.0)
     shares = empty_shares(problem) if whole_genes else (0.0, 0.0)
 
     mask = np.zeros(problem.shape, bool)
@@ -118,3 +124,38 @@ def choose(
     if best is None:
         raise Refusal("no setting that was tried gave a finite estimate")
     return Choice(*best, pd.DataFrame(tried))
+
+
+def search(
+    fit: Callable[[Mapping[str, float], Any], Any],
+    start: Mapping[str, float],
+    factors: Mapping[str, float],
+    holdout: Holdout,
+    *,
+    predict: Callable[[Any], np.ndarray] | None = None,
+    limits: Mapping[str, tuple[float, float]] | None = None,
+) -> Choice:
+    """Multiply or divide each setting in turn by its factor, for as long as the held-out error falls.
+
+    Args:
+        fit: Takes the settings and the best fit so far (None at first), from which it may start.
+    """
+    tried: list[dict[str, Any]] = []
+
+    def attempt(settings: Mapping[str, float], best: Any) -> tuple[float, Mapping[str, float], Any]:
+        fitted = fit(settings, best)
+        tried.append({**settings, "rmse": rmse(holdout.truth, (predict or holdout.predicted)(fitted))})
+        return tried[-1]["rmse"], settings, fitted
+
+    least, settings, best = attempt(start, None)
+    for name, factor in progress(factors.items(), "tuning"):
+        before, (low, high) = settings, (limits or {}).get(name, (0, np.inf))
+        for step in (factor, 1 / factor):
+            for _ in range(MOST_MOVES if settings is before else 0):
+                if not low <= settings[name] * step <= high:
+                    break
+                moved = attempt({**settings, name: settings[name] * step}, best)
+                if not moved[0] < least * (1 - LEAST_GAIN):
+                    break
+                least, settings, best = moved
+    return Choice(settings, best, pd.DataFrame(tried))

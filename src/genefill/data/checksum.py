@@ -26,21 +26,23 @@ def file_checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _pieces(value: Any) -> Iterator[bytes]:
+def _pieces(value: Any) -> Iterator[bytes | memoryview]:
     if value is None or isinstance(value, str | int | float | Path):
         yield repr(value).encode()
     elif isinstance(value, bytes):
         yield value
     elif isinstance(value, np.ndarray) and value.dtype != object:
         yield f"{value.dtype}{value.shape}".encode()
-        yield value.tobytes()
+        yield np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
     elif isinstance(value, pd.Index | np.ndarray):
         yield repr(value.tolist()).encode()
     elif isinstance(value, pd.Series | pd.DataFrame):
         yield from _pieces([value.axes, value.to_numpy()])
     elif sparse.issparse(value):
-        rows = value.tocsr().sorted_indices()
-        yield from _pieces([rows.shape, rows.indptr, rows.indices, rows.data])
+        rows = value.tocsr()
+        rows = rows if rows.has_sorted_indices else rows.sorted_indices()
+        positions = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False)
+        yield from _pieces([[int(side) for side in rows.shape], *positions, rows.data])
     elif dataclasses.is_dataclass(value):
         yield from _pieces({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
     elif isinstance(value, Mapping):

@@ -7,13 +7,16 @@ from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from genefill.data.checksum import checksum
-from genefill.data.priors import Network
+from genefill.data.counts import as_counts, layer_of, stored
+from genefill.data.priors import Prior
 from genefill.errors import Refusal
 from genefill.options import checked
+from genefill.resources import require_memory
 
-Kind = Literal["interactions", "expression"]
+Kind = Literal["interactions", "expression", "counts"]
 Axis = Literal["rows", "columns"]
 
 SYMMETRY_TOLERANCE = 1e-6
@@ -25,22 +28,27 @@ class Matrix:
 
     Attributes:
         values: Read-only float64, NaN where missing. Rows are samples, or query genes; columns are genes.
+            Counts are a sparse float32 `csr_array` with a row per cell, in which zero is missing.
         rows, columns: The labels, which may repeat. A `RangeIndex` means that there are none.
         symmetric: Whether (i, j) and (j, i) are one measurement. If so, `values` is exactly symmetric.
         log_base: The base of the logarithm, if the values are log ratios.
-        priors: Gene networks by name.
+        series: For time series, the one that each row belongs to. Rows are in order of time within each.
+        regulators: Which columns may regulate others, if not all.
+        priors: Gene networks and annotations by name, and under "binding" the targets of each factor.
     """
 
-    values: np.ndarray
+    values: Any
     rows: pd.Index
     columns: pd.Index
     kind: Kind
     symmetric: bool = False
     log_base: float | None = None
-    priors: Mapping[str, Network] = field(default_factory=dict)
+    series: np.ndarray | None = None
+    regulators: np.ndarray | None = None
+    priors: Mapping[str, Prior] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.values.flags.writeable = False
+        (self.values.data if self.kind == "counts" else self.values).flags.writeable = False
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -48,9 +56,15 @@ class Matrix:
 
     @cached_property
     def observed(self) -> np.ndarray:
-        observed = ~np.isnan(self.values)
+        """Dense even for counts, whose solvers should read the sparse values instead."""
+        observed = (self.values > 0).toarray() if self.kind == "counts" else ~np.isnan(self.values)
         observed.flags.writeable = False
         return observed
+
+    @property
+    def genes(self) -> pd.Index:
+        """Each gene's label once, from whichever axes hold genes."""
+        return (self.rows.append(self.columns) if self.kind == "interactions" else self.columns).unique()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -71,17 +85,51 @@ class Dataset(Matrix):
         truths: Whatever a result can be checked against, by name.
         transposed: Whether the user's matrix has genes in rows.
         column_order: Where each of the user's columns is, if a symmetric map had them in another order.
+        guessed: Whether nothing told which axis has the genes.
+        notes: What the user should know of how it was read.
     """
 
     truths: Mapping[str, Any] = field(default_factory=dict)
     transposed: bool = False
     column_order: np.ndarray | None = None
+    guessed: bool = False
+    notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, matrix: Any, *, kind: Kind | None = None, genes_in: Axis = "columns", **more: Any) -> Self:
-        """Check an array or a DataFrame and infer its kind, unless given. `more` sets other attributes."""
+    def of(
+        cls,
+        matrix: Any,
+        *,
+        kind: Kind | None = None,
+        genes_in: Axis = "columns",
+        layer: str | None = None,
+        **more: Any,
+    ) -> Self:
+        """Check an array, DataFrame, sparse matrix or AnnData, and infer its kind unless that is given.
+
+        Args:
+            layer: Which of an AnnData's matrices.
+            more: Other attributes.
+        """
         kind, genes_in = checked("kind", kind, Kind | None), checked("genes_in", genes_in, Axis)
-        values, rows, columns = _numbers(matrix)
+        labels = None
+        if hasattr(matrix, "obs_names"):
+            labels = matrix.obs_names, matrix.var_names
+            complete = matrix.X is None or not np.isnan(stored(matrix.X)).any()
+            matrix, more["notes"] = layer_of(matrix, layer, kind == "counts" or (kind is None and complete))
+        elif layer is not None:
+            raise Refusal(f"only an AnnData has layers, so there is no layer {layer!r}")
+        if kind is None and (labels or sparse.issparse(matrix)) and not np.isnan(stored(matrix)).any():
+            kind = "counts"
+        if kind == "counts" and sparse.issparse(matrix):
+            values, (rows, columns) = matrix, labels or map(pd.RangeIndex, matrix.shape)
+        else:
+            values, rows, columns = _numbers(matrix)
+            rows, columns = labels or (rows, columns)
+        if kind == "counts":
+            if genes_in == "rows":
+                values, rows, columns, more["transposed"] = values.T, columns, rows, True
+            return cls(values=as_counts(values), rows=rows, columns=columns, kind=kind, **more)
         order = _order_as_rows(rows, columns)
         if kind != "expression" and len(rows) > 1 and (order is not None or rows.equals(columns)):
             mirrored = _mirrored(values if order is None else values[:, np.argsort(order)])
@@ -115,7 +163,7 @@ class Dataset(Matrix):
     @cached_property
     def checksum(self) -> str:
         """Of the values, labels and kind, so a renamed or re-saved file keeps it."""
-        return checksum(self.values, self.rows, self.columns, self.kind, self.symmetric, self.log_base)
+        return checksum([getattr(self, field.name) for field in fields(Matrix) if field.name != "priors"])
 
     def __str__(self) -> str:
         rows, columns = self.shape
@@ -123,7 +171,9 @@ class Dataset(Matrix):
             shape = f"{rows} × {columns} {'symmetric' if self.symmetric else 'query × library'} interactions"
         else:
             where = "rows" if self.transposed else "columns"
-            shape = f"{self.kind} of {columns} genes (in {where}) × {rows} samples"
+            shape = f"{self.kind} of {columns} genes (in {where}) × {rows} {'cells' if self.kind == 'counts' else 'samples'}"
+        if self.kind == "counts":
+            return f"{shape}, {1 - self.values.nnz / (rows * columns):.1%} zeros"
         return f"{shape}, {1 - self.observed.mean():.1%} missing"
 
 
@@ -136,7 +186,12 @@ class Source(Protocol):
 def _numbers(matrix: Any) -> tuple[np.ndarray, pd.Index, pd.Index]:
     """A private float64 copy of the values, and the labels."""
     try:
-        if isinstance(matrix, pd.DataFrame):
+        if sparse.issparse(matrix):
+            require_memory(
+                24 * matrix.shape[0] * matrix.shape[1], "as a dense matrix this", "read it as counts"
+            )
+            given = matrix.toarray()
+        elif isinstance(matrix, pd.DataFrame):
             given = matrix.to_numpy()
             given = np.where(pd.isna(given), np.nan, given) if given.dtype == object else given
         else:

@@ -1,77 +1,118 @@
-"""The published matrices that genefill knows by name."""
+"""The published matrices that genefill knows by name. docs/datasets.md credits each study."""
 
-import warnings
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
+from genefill.data import yeast
 from genefill.data.dataset import Dataset
-from genefill.data.delimited import read_matrix
 from genefill.data.downloads import fetch
+from genefill.data.file import series_of
+from genefill.data.formats.binary import r_objects
+from genefill.data.formats.links import read_gold
+from genefill.data.formats.reading import read
+from genefill.data.priors import BINDING, Deferred
 
 
 @dataclass(frozen=True)
 class InteractionMap:
-    """A symmetric map of genetic interaction scores. docs/datasets.md credits each study."""
+    """A symmetric map of genetic interaction scores. The yeast maps come with `ppi` and `go`."""
 
     study: Literal["esp", "chromosome", "signalling", "plasma", "norman"]
 
     def load(self) -> Dataset:
-        return Dataset.of(_MAPS[self.study](), kind="interactions")
+        frame = _chromosome() if self.study == "chromosome" else read(fetch(_MAPS[self.study])).frame
+        if self.study == "norman":
+            return Dataset.of(frame, kind="interactions")
+        priors = Deferred({"ppi": yeast.ppi, "go": yeast.go})
+        truths = Deferred({"complexes": yeast.complexes, "go": yeast.go_with_ancestors})
+        return Dataset.of(frame, kind="interactions", priors=priors, truths=truths)
 
 
 @dataclass(frozen=True)
 class Microarrays:
-    """Yeast log2 expression ratios."""
+    """Yeast log2 expression ratios. Gasch's come with the binding data of Lee et al., 2002.
+
+    Args:
+        series: One of Eisen's time series, on the genes that are complete in all 79 arrays.
+    """
 
     study: Literal["eisen", "gasch"]
+    series: Literal["alpha", "cdc15"] | None = None
 
     def load(self) -> Dataset:
         origin = f"{_ARRAYS[self.study]} as a gzipped TSV with a row per ORF and a column per array"
-        frame = read_matrix(fetch(f"converted/{self.study}.tsv.gz", origin))
-        return Dataset.of(frame, kind="expression", genes_in="rows", log_base=2)
+        frame = read(fetch(f"converted/{self.study}.tsv.gz", origin)).frame
+        more: dict[str, Any] = {"truths": Deferred({"go": yeast.go_with_ancestors}), "log_base": 2}
+        if self.study == "gasch":
+            more["priors"] = Deferred({BINDING: yeast.lee_binding})
+        if self.series:
+            frame = frame.dropna().filter(regex=f"^{self.series} ")
+            more["series"] = np.zeros(frame.shape[1], int)
+        return Dataset.of(frame, kind="expression", genes_in="rows", **more)
 
 
-def _r_object(name: str) -> Any:
-    import rdata
+@dataclass(frozen=True)
+class Dream4:
+    """One of DREAM4's five simulated networks of 100 genes, with its gold standard."""
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Unknown encoding")
-        return rdata.read_rda(fetch(f"emap/{name}.rda"))[name]
+    network: Annotated[int, Field(ge=1, le=5)] = 1
+    design: Literal["multifactorial", "timeseries"] = "multifactorial"
+
+    def load(self) -> Dataset:
+        frame = read(fetch(f"dream4/insilico_size100_{self.network}_{self.design}.tsv")).frame
+        in_time = self.design == "timeseries"
+        gold = f"dream4/DREAM4_GoldStandard_InSilico_Size100_{'multifactorial_' * (not in_time)}{self.network}.tsv"
+        series = series_of(frame.index.to_numpy(float)) if in_time else None
+        return Dataset.of(frame, kind="expression", series=series, truths={"gold": read_gold(fetch(gold))})
 
 
-def _square(values: Any, genes: Any) -> pd.DataFrame:
-    labels = pd.Index([str(gene) for gene in genes])
-    return pd.DataFrame(np.asarray(values), labels, labels)
+@dataclass(frozen=True)
+class SingleCells:
+    """Counts, with each cell's type as its study gives it."""
 
+    study: Literal["pbmc3k", "cellbench", "deng", "zeisel", "usoskin", "jurkat"]
 
-def _esp() -> pd.DataFrame:
-    scores = _r_object("gi2005")
-    return _square(scores, scores.indexes["dim_0"])
+    def load(self) -> Dataset:
+        if self.study == "cellbench":
+            frame = read(fetch("scrna/sc_celseq2.count.csv.gz")).frame
+            cells = pd.read_csv(fetch("scrna/sc_celseq2.metadata.csv.gz")).loc[frame.columns]
+            labels = cells.cell_line_demuxlet.where(
+                cells.demuxlet_cls == "SNG"
+            ).to_numpy()  # doublets have none
+            return Dataset.of(frame, kind="counts", genes_in="rows", truths={"labels": labels})
+        if self.study == "pbmc3k":
+            data = read(fetch("scrna/pbmc3k.rda"))
+        else:
+            origin = f"{_CELLS[self.study]} as an AnnData of counts with the types in obs['cell_type']"
+            data = read(fetch(f"converted/{self.study}.h5ad", origin))
+        return Dataset.of(
+            data, kind="counts", truths={"labels": data.obs.cell_type.astype(object).to_numpy()}
+        )
 
 
 def _chromosome() -> pd.DataFrame:
-    alleles = _r_object("gi2007.metadata").itertuples(index=False)
-    return _square(_r_object("gi2007"), [f"{gene} - {allele}" for gene, allele in alleles])
-
-
-def _plasma() -> pd.DataFrame:
-    pairs = pd.read_csv(fetch("emap/plasma.gi"), sep="\t", names=["a", "b", "score"])
-    genes = np.union1d(pairs.a, pairs.b)
-    half = pairs.pivot(index="a", columns="b", values="score").reindex(index=genes, columns=genes).to_numpy()
-    return _square(np.fmin(half, half.T), genes)
+    alleles = r_objects(fetch("emap/gi2007.metadata.rda"))["gi2007.metadata"].itertuples(index=False)
+    labels = [f"{gene} - {allele}" for gene, allele in alleles]
+    return read(fetch("emap/gi2007.rda")).frame.set_axis(labels).set_axis(labels, axis=1)
 
 
 _MAPS = {
-    "esp": _esp,
-    "chromosome": _chromosome,
-    "signalling": lambda: read_matrix(fetch("emap/mmc3.txt")),
-    "plasma": _plasma,
-    "norman": lambda: read_matrix(fetch("emap/CRISPRa_K562_emap_gene.txt")),
+    "esp": "emap/gi2005.rda",
+    "signalling": "emap/mmc3.txt",
+    "plasma": "emap/plasma.gi",
+    "norman": "emap/CRISPRa_K562_emap_gene.txt",
 }
 _ARRAYS = {
     "eisen": "the 2,467 genes × 79 arrays of Eisen et al., PNAS, 1998",
     "gasch": "the 6,152 genes × 173 arrays of Gasch et al., Mol Biol Cell, 2000",
+}
+_CELLS = {
+    "deng": "GEO's GSE45719",
+    "zeisel": "GEO's GSE60361",
+    "usoskin": "GEO's GSE59739",
+    "jurkat": "the Jurkat and 293T mixture of Zheng et al., Nat Commun, 2017",
 }

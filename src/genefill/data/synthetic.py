@@ -9,7 +9,7 @@ from pydantic import Field
 from scipy import sparse
 
 from genefill.data.dataset import Dataset
-from genefill.data.priors import Network
+from genefill.data.priors import Annotations, Network
 from genefill.options import Count, NonNegative, Seed
 from genefill.randomness import generator
 
@@ -50,15 +50,15 @@ class Synthetic:
         profiles = base * rng.normal(1, np.sqrt(np.abs(base)), (modules, len(base)))
         signal = _from_upper(profiles)[module][:, module] if self.symmetric else profiles[module]
         values = signal + rng.normal(0, np.sqrt(self.noise), signal.shape)
-        rows = _names("G", self.genes)
+        rows = names("G", self.genes)
         if self.symmetric:
             values = _from_upper(values)
             np.fill_diagonal(values, np.nan)
         return Dataset.of(
-            pd.DataFrame(values, rows, rows if self.symmetric else _names("L", self.library)),
+            pd.DataFrame(values, rows, rows if self.symmetric else names("L", self.library)),
             kind="interactions",
             priors={"network": Network(rows, self._links(module, rng))},
-            truths={"modules": pd.Series(module, rows)},
+            truths={"complexes": Annotations.of(rows, module)},
         )
 
     def _links(self, module: np.ndarray, rng: np.random.Generator) -> sparse.csr_array:
@@ -81,5 +81,5 @@ def _from_upper(square: np.ndarray) -> np.ndarray:
     return np.triu(square) + np.triu(square, 1).T
 
 
-def _names(prefix: str, count: int) -> pd.Index:
+def names(prefix: str, count: int) -> pd.Index:
     return pd.Index([f"{prefix}{number:04d}" for number in range(1, count + 1)])

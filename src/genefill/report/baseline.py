@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from genefill.data.writing import atomically
+from genefill.data.formats.results import atomically
 from genefill.display import number
 from genefill.errors import Refusal
 from genefill.metrics import direction

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Template
 
-from genefill.data.writing import atomically, write_table
+from genefill.data.formats.results import atomically, write_table
 from genefill.job import slug
 from genefill.report import figures, tables
 from genefill.run_folder import drawn

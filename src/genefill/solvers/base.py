@@ -7,12 +7,16 @@ from typing import Any, ClassVar, Literal, Protocol
 import numpy as np
 import pandas as pd
 
+from genefill.data.blocks import Lazy
 from genefill.data.dataset import Kind, Matrix, Problem
-from genefill.data.priors import BINDING
+from genefill.data.priors import BINDING, Prior
 from genefill.errors import NotApplicable, Refusal, unknown
+from genefill.resources import require_memory
 
 Output = Literal["estimate", "lower", "upper", "modules", "network"]
 REAL_VALUED: tuple[Kind, ...] = ("interactions", "expression")
+BYTES_PER_ENTRY = 80
+"""The least that a solver needs for a dense matrix."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -21,7 +25,7 @@ class Fit:
 
     Attributes:
         estimate: The model's value for every entry, in the input's shape and units. Any object will do
-            that gives entries as ``estimate[rows, columns]`` and blocks of rows as ``estimate[start:stop]``.
+            that gives entries as ``estimate[rows, columns]`` and blocks of rows as ``estimate[rows]``.
         lower, upper: A 90% prediction interval for each entry.
         modules: Modules × genes weights.
         network: Genes × genes weights, [regulator, target].
@@ -55,6 +59,7 @@ class Solver(Protocol):
     It may also set:
         priors: "networks" or "binding", if it uses them. It is given no others.
         networks: The names of the networks that it wants. ``None`` is all that the dataset has.
+        oriented: True if its result depends on which axis has the genes.
         tied_to_units: True if its estimate isn't meant to follow a shift or a rescaling of the data.
     """
 
@@ -69,7 +74,15 @@ def check_applies(solver: Solver, matrix: Matrix) -> None:
     if missing := [member for member in ("kinds", "outputs", "fit") if not hasattr(solver, member)]:
         raise Refusal(f"{name} is not a solver: it lacks {' and '.join(missing)}")
     if matrix.kind not in solver.kinds:
-        raise NotApplicable(f"{name} takes {' or '.join(solver.kinds)}, and this is {matrix.kind}")
+        hint = "; if it is counts, say so with --kind (dataset.kind)" * (solver.kinds == ("counts",))
+        raise NotApplicable(f"{name} takes {' or '.join(solver.kinds)}, and this is {matrix.kind}{hint}")
+    if getattr(matrix, "guessed", False) and (matrix.kind == "counts" or getattr(solver, "oriented", False)):
+        raise Refusal(
+            "the labels don't show whether genes are in rows or columns; say with --genes-in (dataset.genes_in)"
+        )
+    if matrix.kind != "counts":
+        what = f"fitting a {matrix.shape[0]:,} × {matrix.shape[1]:,} matrix"
+        require_memory(BYTES_PER_ENTRY * matrix.values.size, what, "keep fewer genes or samples")
 
 
 def priors_for(solver: Solver, matrix: Matrix) -> list[str]:
@@ -87,6 +100,7 @@ def solve(solver: Solver, problem: Problem) -> Fit:
     """Fit, and refuse a result that isn't what the solver declared."""
     check_applies(solver, problem)
     problem = replace(problem, priors={name: problem.priors[name] for name in priors_for(solver, problem)})
+    covered = {f"covered.{name}": _covered(name, prior, problem) for name, prior in problem.priors.items()}
     fit, name = solver.fit(problem), type(solver).__name__
     if missing := [output for output in solver.outputs if getattr(fit, output, None) is None]:
         raise Refusal(f"{name} declares {' and '.join(missing)} but returned none")
@@ -94,12 +108,29 @@ def solve(solver: Solver, problem: Problem) -> Fit:
         raise Refusal(f"{name} returned an estimate of shape {fit.estimate.shape}, not {problem.shape}")
     if isinstance(fit.estimate, np.ndarray) and not np.isfinite(fit.estimate).all():
         raise Refusal(f"{name} diverged: its estimate is not finite")
-    return fit
+    return replace(fit, diagnostics={**covered, **fit.diagnostics})
 
 
-def filled(problem: Problem, fit: Fit) -> np.ndarray:
+def _covered(name: str, prior: Prior, problem: Problem) -> int:
+    if not (count := int(prior.covers(problem.genes).sum())):
+        ours, theirs = (", ".join(map(str, labels[:3])) for labels in (problem.genes, prior.genes))
+        raise Refusal(
+            f"the prior {name!r} has none of the matrix's genes ({ours}, …): it has {theirs}, …; "
+            "give an aliases file, or check which axis has the genes"
+        )
+    return count
+
+
+def filled(problem: Problem, fit: Fit) -> Any:
     """The observed values as they are, and the estimate in the holes."""
-    return np.where(problem.observed, problem.values, np.asarray(fit.estimate))
+    if problem.kind != "counts":
+        return np.where(problem.observed, problem.values, np.asarray(fit.estimate))
+
+    def rows(cells: np.ndarray) -> np.ndarray:
+        given = problem.values[cells].toarray()
+        return np.where(given > 0, given, fit.estimate[cells])
+
+    return Lazy(problem.shape, rows)
 
 
 def symmetrized(problem: Problem, estimate: Any) -> np.ndarray:

@@ -15,7 +15,7 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, open_dict, read_write
 
-from genefill.data.writing import atomically
+from genefill.data.formats.results import atomically
 from genefill.errors import Refusal, one_line
 from genefill.sweeps.worker import Outcome, Task, work
 from genefill.tracking.store import is_alive

@@ -1,4 +1,4 @@
-"""Write tables and matrices."""
+"""Write a file whole or not at all, and write tables of results."""
 
 import os
 import secrets

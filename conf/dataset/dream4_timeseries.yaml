@@ -1,0 +1,3 @@
+_target_: genefill.data.published.Dream4
+network: 1
+design: timeseries

@@ -1,0 +1,3 @@
+_target_: genefill.data.published.Microarrays
+study: eisen
+series: alpha

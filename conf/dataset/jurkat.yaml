@@ -1,0 +1,2 @@
+_target_: genefill.data.published.SingleCells
+study: jurkat

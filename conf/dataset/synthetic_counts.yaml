@@ -1,0 +1,7 @@
+_target_: genefill.data.synthetic_counts.SyntheticCounts
+cells: 600
+genes: 1000
+types: 4
+depth: 2.0
+dispersion: 0.1
+seed: 0

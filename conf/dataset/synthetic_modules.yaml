@@ -1,0 +1,8 @@
+_target_: genefill.data.synthetic_expression.SyntheticModules
+samples: 60
+genes: 300
+modules: 6
+overlap: 0.2
+noise: 0.3
+bound: 0.7
+seed: 0

@@ -1,0 +1,7 @@
+_target_: genefill.data.synthetic_expression.SyntheticNetwork
+samples: 60
+genes: 40
+regulators_per_gene: 2
+series: 0
+noise: 0.5
+seed: 0

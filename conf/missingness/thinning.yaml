@@ -1,0 +1,2 @@
+_target_: genefill.missingness.Thinning
+fraction: 0.1

@@ -1,0 +1,1 @@
+"""Files as people save them: how each format is read and written."""

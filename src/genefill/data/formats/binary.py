@@ -1,0 +1,114 @@
+"""R's, NumPy's and Parquet files."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from genefill.data.formats.cells import Numerals
+from genefill.data.formats.long import from_long, is_long
+from genefill.data.formats.records import records_of
+from genefill.data.formats.sheet import HEAD_ROWS, MOST_CELLS
+from genefill.data.formats.single_cell import annotated
+from genefill.data.formats.table import Table
+from genefill.errors import Refusal, unknown
+from genefill.resources import require_memory
+
+
+def r_objects(path: Path) -> dict[str, Any]:
+    import rdata
+
+    with warnings.catch_warnings(action="ignore"):  # of encodings, and of classes that it leaves as they are
+        return {path.stem: rdata.read_rds(path)} if path.suffix.lower() == ".rds" else rdata.read_rda(path)
+
+
+def read_r(path: Path, name: str | None) -> Any:
+    objects = r_objects(path)
+    if name is not None and name not in objects:
+        raise unknown("R object", name, objects)
+    matrices = [
+        key for key, found in objects.items() if hasattr(found, "Dim") or getattr(found, "ndim", 0) == 2
+    ]
+    if name is None and len(matrices) != 1:
+        listed = f"the matrices {', '.join(matrices)}; name one with --layer (dataset.layer)"
+        raise Refusal(f"{path} holds {listed if matrices else 'no matrix'}")
+    found = objects[name or matrices[0]]
+    if hasattr(found, "Dim"):
+        return _r_sparse(path, found)
+    if isinstance(found, pd.DataFrame):
+        numbered = found.index.dtype.kind == "i"
+        return from_frame(found.reset_index(drop=numbered) if numbered else found, str(path), None)
+    named = [found.indexes.get(dim) for dim in found.dims] if hasattr(found, "dims") else [None, None]
+    labels = [None if names is None else pd.Index(map(str, names), object) for names in named]
+    return from_frame(
+        pd.DataFrame(
+            np.ma.asarray(getattr(found, "data", found) if hasattr(found, "dims") else found), *labels
+        ),
+        str(path),
+        None,
+    )
+
+
+def _r_sparse(path: Path, matrix: Any) -> Any:
+    """Genes are in rows, as in Seurat and Bioconductor."""
+    if "dgCMatrix" not in getattr(matrix, "class"):
+        raise Refusal(f"{path} holds a {getattr(matrix, 'class')[0]}; save it as a matrix or a dgCMatrix")
+    genes, cells = (
+        range(n) if names is None else names for names, n in zip(matrix.Dimnames, matrix.Dim, strict=True)
+    )
+    data = annotated(sparse.csr_matrix((matrix.x, matrix.i, matrix.p), matrix.Dim[::-1]), cells, genes)
+    for name, labels in vars(matrix).items():
+        if isinstance(labels, pd.Categorical) and len(labels) == data.n_obs:
+            data.obs[name] = labels.rename_categories(list(map(str, labels.categories)))
+    return data
+
+
+def read_npy(path: Path) -> Table:
+    values = np.load(path, mmap_mode="r", allow_pickle=False)
+    if values.ndim != 2 or values.dtype.kind not in "biuf":
+        raise Refusal(f"{path} holds no matrix: it is {values.dtype} in {values.ndim} dimensions")
+    _check_cells(path, values.size)
+    return Table(pd.DataFrame(np.array(values)))
+
+
+def read_parquet(path: Path, score: str | None) -> Table:
+    from pyarrow import parquet
+
+    file = parquet.ParquetFile(path)
+    _check_cells(path, file.metadata.num_rows * file.metadata.num_columns)
+    table = file.read()
+    described = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    return from_frame(
+        table.to_pandas(ignore_metadata=not any(isinstance(c, str) for c in described)), str(path), score
+    )
+
+
+def from_frame(frame: pd.DataFrame, name: str, score: str | None) -> Table:
+    """A typed table. Its labels are its index, or else its first column of text."""
+    labelled = not isinstance(frame.index, pd.RangeIndex)
+    is_text = np.array([dtype.kind not in "biuf" for dtype in frame.dtypes])
+    if is_text.all():
+        raise Refusal(f"{name} holds no matrix: none of its columns has numbers")
+    if (
+        not labelled
+        and is_text[:2].sum() == 2
+        and is_long(records_of(frame[:HEAD_ROWS])[0].to_numpy().tolist())
+    ):
+        return from_long(records_of(frame)[0], name, Numerals(), score)
+    texts = frame.loc[:, is_text]
+    texts = texts.astype(str).where(texts.notna(), "").reset_index(drop=True)
+    table = Table.of(frame.loc[:, ~is_text])
+    beside = {int(at) + labelled: texts.iloc[:, n] for n, at in enumerate(np.flatnonzero(is_text))}
+    if beside and not labelled:
+        table = Table(table.frame.set_axis(pd.Index(texts.iloc[:, 0], object)))
+    return replace(table, beside={**table.beside, **beside})
+
+
+def _check_cells(path: Path, cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise Refusal(f"{path} has {cells:,} cells, past the limit of {MOST_CELLS:,}; save counts as .h5ad")
+    require_memory(24 * cells, f"reading {path}", "split it")

@@ -1,0 +1,69 @@
+"""Read any matrix file, by its suffix."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from genefill.data.formats import binary, single_cell
+from genefill.data.formats.cells import Numerals, as_number, is_number
+from genefill.data.formats.grid import read_grid
+from genefill.data.formats.long import from_long, is_long
+from genefill.data.formats.ontology import is_gaf
+from genefill.data.formats.records import read_records
+from genefill.data.formats.sheet import WORKBOOKS, open_sheet, reading, suffix_of
+from genefill.data.formats.table import Table
+from genefill.errors import Refusal
+
+_REMEDY = "if it marks a hole, say so with --missing (dataset.missing)"
+_NO_MATRIX = {".sif": "a network", ".obo": "an ontology", ".gmt": "gene sets"}
+
+
+def read(
+    path: Path, layer: str | None = None, missing: tuple[str, ...] = (), annotations: tuple[str, ...] = ()
+) -> Any:
+    """A `Table`, an AnnData, or an unlabelled sparse matrix.
+
+    Args:
+        layer: Which of the file's matrices: a sheet, an R object, a genome, or a long table's column.
+        missing: What marks a hole, besides an empty cell and the usual words.
+        annotations: Columns of numbers that describe the rows and aren't part of the matrix.
+    """
+    suffix = ".mtx" if path.is_dir() else suffix_of(path)
+    if suffix in _NO_MATRIX:
+        raise Refusal(f"{path} holds no matrix: a {suffix} file is {_NO_MATRIX[suffix]}")
+    readers = {
+        ".h5ad": lambda: single_cell.read_h5ad(path),
+        ".h5": lambda: single_cell.read_10x_h5(path, layer),
+        ".mtx": lambda: single_cell.read_matrix_market(path),
+        ".npy": lambda: binary.read_npy(path),
+        ".parquet": lambda: binary.read_parquet(path, layer),
+        **dict.fromkeys((".rds", ".rda", ".rdata"), lambda: binary.read_r(path, layer)),
+    }
+    with reading(path, f"a {suffix or 'text'} file"):
+        found = readers[suffix]() if suffix in readers else _read_cells(path, layer, missing, annotations)
+    markers = [as_number(word) if is_number(word) else float(word) for word in missing if _is_numeric(word)]
+    if markers and isinstance(found, Table):
+        return replace(found, frame=found.frame.mask(np.isin(found.frame.to_numpy(float), markers)))
+    return found
+
+
+def _is_numeric(word: str) -> bool:
+    return bool(is_number(word)) or word.lower().lstrip("+-") in ("inf", "infinity")
+
+
+def _read_cells(
+    path: Path, layer: str | None, missing: tuple[str, ...], annotations: tuple[str, ...]
+) -> Table:
+    in_workbook = suffix_of(path) in WORKBOOKS
+    sheet = open_sheet(path, layer if in_workbook else None)
+    if is_gaf(path):
+        raise Refusal(f"{path} holds no matrix: it is GO annotations")
+    numerals = Numerals(sheet.separator, missing, _REMEDY)
+    if annotations or not is_long(sheet.head):
+        if layer and not in_workbook:
+            raise Refusal(f"{path} holds one matrix, so it has no layer {layer!r}")
+        return read_grid(sheet, numerals, annotations)
+    table = from_long(read_records(sheet), sheet.name, numerals, None if in_workbook else layer)
+    return replace(table, separator=sheet.path and sheet.separator)
