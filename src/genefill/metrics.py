@@ -59,3 +59,25 @@ def nmse(truth: np.ndarray, predicted: np.ndarray) -> float:
 def _constant(values: np.ndarray) -> bool:
     """Equal but for rounding, which would otherwise correlate at random."""
     return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
+
+
+def ranking_curve(is_true: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of true and of all items at or above each distinct score, from the highest down."""
+    _, level = np.unique(-scores, return_inverse=True)
+    return np.cumsum(np.bincount(level, is_true)), np.cumsum(np.bincount(level))
+
+
+def aupr(is_true: np.ndarray, scores: np.ndarray) -> float:
+    """Average precision. Tied items are taken together, so their order can't matter."""
+    if not is_true.any():
+        return np.nan
+    true, taken = ranking_curve(is_true, scores)
+    return float(np.diff(true, prepend=0) @ (true / taken) / true[-1])
+
+
+def auroc(is_true: np.ndarray, scores: np.ndarray) -> float:
+    """The chance that a true item outranks a false one, with a tie as a half."""
+    if is_true.all() or not is_true.any():
+        return np.nan
+    true, taken = (np.append(0, counts) for counts in ranking_curve(is_true, scores))
+    return float(np.trapezoid(true / true[-1], (taken - true) / (taken - true)[-1]))

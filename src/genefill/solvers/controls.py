@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from genefill.data.blocks import Lazy
 from genefill.data.dataset import Problem
 from genefill.solvers.base import REAL_VALUED, Fit
 
@@ -26,13 +27,32 @@ class Zeros:
 
 @dataclass(frozen=True)
 class Mean:
-    """The grand mean plus a row effect and a column effect. An empty row or column has no effect."""
+    """The grand mean plus a row effect and a column effect. An empty row or column has no effect.
 
-    kinds = REAL_VALUED
+    On counts it is each cell's total, shared out as the genes share all counts.
+    """
+
+    kinds = (*REAL_VALUED, "counts")
     outputs = ("estimate",)
 
     def fit(self, problem: Problem) -> Fit:
+        if problem.kind == "counts":
+            totals, genes = problem.values.sum(axis=1), problem.values.sum(axis=0)
+            return Fit(
+                estimate=Lazy(problem.shape, lambda cells: np.outer(totals[cells], genes / genes.sum()))
+            )
         return Fit(estimate=additive_fit(problem))
+
+
+@dataclass(frozen=True)
+class NoImputation:
+    """The counts as they are."""
+
+    kinds = ("counts",)
+    outputs = ("estimate",)
+
+    def fit(self, problem: Problem) -> Fit:
+        return Fit(estimate=Lazy(problem.shape, lambda cells: problem.values[cells].toarray()))
 
 
 def additive_fit(problem: Problem) -> np.ndarray:
@@ -50,3 +70,11 @@ def additive_fit(problem: Problem) -> np.ndarray:
     if problem.symmetric:
         rows = columns = (rows + columns) / 2
     return (rows + grand / 2)[:, None] + (columns + grand / 2)
+
+
+def standardized(problem: Problem) -> tuple[np.ndarray, float, np.ndarray]:
+    """The `mean` control's estimate, the spread of the data about it, and what is left in that unit."""
+    center = additive_fit(problem)
+    rest = problem.values - center
+    scale = float(np.sqrt(np.mean(rest[problem.observed] ** 2))) or 1.0
+    return center, scale, (rest / scale).astype(np.float32)

@@ -1,6 +1,6 @@
 """Leading singular vectors by subspace iteration: matrix products and one small eigenproblem, no SVD."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -20,7 +20,7 @@ class Triplets(NamedTuple):
         return (self.left * values[:, None]).T @ self.right
 
 
-def refine(matrix: jax.Array, right: jax.Array) -> Triplets:
+def refine(matrix: jax.Array, right: jax.Array | np.ndarray) -> Triplets:
     """Improve a guess at the leading right singular vectors of a matrix that is no taller than wide.
 
     From one step of a solver to the next the matrix changes little, so one refinement per step keeps up.
@@ -53,3 +53,15 @@ def widened(right: jax.Array | np.ndarray, count: int, rng: np.random.Generator)
     known = np.asarray(right)
     extra = rng.random((count - len(known), known.shape[1]), np.float32) - np.float32(0.5)
     return np.concatenate([known, extra - extra @ known.T @ known])
+
+
+def leading(
+    matrix: Any, count: int, rng: np.random.Generator, passes: int = 2
+) -> tuple[np.ndarray, np.ndarray]:
+    """Roughly, the largest singular values and their right vectors (as rows), by a randomised SVD in NumPy."""
+    basis = rng.standard_normal((matrix.shape[1], min(count + 10, *matrix.shape)), np.float32)
+    for _ in range(passes):
+        basis = np.linalg.qr(matrix.T @ (matrix @ basis))[0]
+    image = matrix @ basis
+    squares, rotation = np.linalg.eigh(image.T @ image)
+    return np.sqrt(squares[::-1][:count].clip(0)), np.ascontiguousarray((basis @ rotation).T[::-1][:count])

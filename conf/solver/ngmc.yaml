@@ -1,0 +1,10 @@
+_target_: genefill.solvers.ngmc.NGMC
+rank: null
+penalty: null
+optimizer: adam
+learning_rate: 0.3
+tolerance: 0.0001
+max_steps: 3000
+network_penalty: null
+networks: null
+shuffled: false

@@ -1,0 +1,3 @@
+_target_: genefill.solvers.svt.SVT
+steps: null
+rank: 128

@@ -1,0 +1,2 @@
+_target_: genefill.solvers.knn.WNN
+neighbours: 50
