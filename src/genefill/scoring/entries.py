@@ -1,13 +1,18 @@
 """How close the estimate comes to the hidden entries."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from genefill import metrics
+from genefill.data.blocks import row_blocks
+from genefill.data.dataset import Problem
+from genefill.missingness import Holdout
 from genefill.scoring.base import Scores, Trial
+from genefill.scoring.strong import is_strong, strong_chances
+from genefill.solvers.cells import size_factors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,12 +27,52 @@ class HiddenEntries:
         holdout, problem = trial.holdout, trial.problem
         assert holdout is not None
         truth, predicted = holdout.truth, holdout.predicted(trial.fit.estimate)
-        found = {"hidden": len(holdout), **metrics.errors(truth, predicted)}
+        found = {"hidden": len(holdout), **accuracy(problem, holdout, trial.fit.estimate, predicted)}
+        columns = {"truth": truth, "predicted": predicted}
+        if trial.fit.lower is not None:
+            lower, upper = columns["lower"], columns["upper"] = (
+                holdout.predicted(b) for b in (trial.fit.lower, trial.fit.upper)
+            )
+            if not holdout.thinned:
+                found |= {
+                    "coverage": np.mean((lower <= truth) & (truth <= upper)),
+                    "interval_width": np.mean(upper - lower),
+                }
+        if problem.kind == "interactions":
+            for name, chances in strong_chances(
+                predicted, columns.get("lower"), columns.get("upper")
+            ).items():
+                found[f"{name}_aupr"] = metrics.aupr(is_strong(truth)[name], chances)
         labels = [problem.rows[holdout.rows], problem.columns[holdout.columns]]
         row, column = labels[::-1] if trial.dataset.transposed else labels
-        table = pd.DataFrame({"row": row, "column": column, "truth": truth, "predicted": predicted})
+        table = pd.DataFrame({"row": row, "column": column, **columns})
         figure = partial(_draw, truth, predicted, trial.fit.tables.get("validation"))
         return Scores(found, {"predictions": table}, {"fit": figure})
+
+
+def accuracy(problem: Problem, holdout: Holdout, estimate: Any, predicted: np.ndarray) -> dict[str, float]:
+    """Counts are also scored as McImpute's paper does, on log2(1 + normalised count); thinned ones by deviance."""
+    if holdout.thinned:
+        return {"poisson_deviance": poisson_deviance(problem, holdout, estimate, predicted)}
+    found = metrics.errors(holdout.truth, predicted)
+    if problem.kind == "counts":
+        factors = size_factors(problem.values)[holdout.rows, 0]
+        logs = metrics.errors(
+            *(np.log2(1 + counts.clip(0) / factors) for counts in (holdout.truth, predicted))
+        )
+        found |= {f"log_{name}": logs[name] for name in ("nmse", "rmse", "mae")}
+    return found
+
+
+def poisson_deviance(problem: Problem, holdout: Holdout, estimate: Any, predicted: np.ndarray) -> float:
+    """Per entry of the matrix, between a cell's hidden counts and their total shared out as predicted."""
+    totals = np.concatenate([estimate[block].sum(axis=1, dtype=float) for block in row_blocks(problem.shape)])
+    # Half a count keeps a gene that was hidden whole from making every method's deviance infinite.
+    genes = np.maximum(problem.values.sum(axis=0).astype(float), 0.5)
+    usual, total = (genes / genes.sum())[holdout.columns], totals[holdout.rows]
+    shares = np.divide(predicted, total, out=usual.copy(), where=total > 0)
+    expected = np.bincount(holdout.rows, holdout.truth)[holdout.rows] * (0.999 * shares + 0.001 * usual)
+    return float(2 * holdout.truth @ np.log(holdout.truth / expected) / np.prod(problem.shape))
 
 
 def _draw(truth: np.ndarray, predicted: np.ndarray, path: pd.DataFrame | None, figure: "Figure") -> None:

@@ -1,0 +1,4 @@
+# @package scorer.differential
+_target_: genefill.scoring.genes.Differential
+types: null
+most_cells: 2000

@@ -1,0 +1,3 @@
+# @package scorer.zeros
+_target_: genefill.scoring.genes.Zeros
+most_cells: 2000

@@ -1,0 +1,3 @@
+_target_: genefill.solvers.alra.ALRA
+rank: null
+quantile: 0.001

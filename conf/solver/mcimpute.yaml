@@ -1,0 +1,6 @@
+_target_: genefill.solvers.mcimpute.McImpute
+variant: nuclear
+rank: null
+min_reads: 3
+min_cells: 3
+drift: 0.08
