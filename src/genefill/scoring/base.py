@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import pandas as pd
 
@@ -52,6 +52,7 @@ class Scorer(Protocol):
             "holdout". It may also set ``reads``, the truths that it uses if they are there.
     """
 
-    needs: ClassVar[tuple[str, ...]]
+    @property
+    def needs(self) -> tuple[str, ...]: ...
 
     def score(self, trial: Trial) -> Scores: ...

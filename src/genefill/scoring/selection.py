@@ -6,10 +6,13 @@ from typing import Any
 from genefill.data.dataset import Dataset
 from genefill.options import build
 from genefill.scoring.base import Scorer
+from genefill.scoring.cells import CellTypes
+from genefill.scoring.edges import Edges
 from genefill.scoring.entries import HiddenEntries
+from genefill.scoring.modules import Modules
 from genefill.solvers.base import Solver
 
-CHEAP: tuple[Scorer, ...] = (HiddenEntries(),)
+CHEAP: tuple[Scorer, ...] = (HiddenEntries(), CellTypes(), Modules(), Edges())
 """These run wherever they apply. The others are asked for in the config."""
 
 

@@ -1,0 +1,3 @@
+# @package scorer.topology
+_target_: genefill.scoring.topology.Topology
+gene: null

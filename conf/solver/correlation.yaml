@@ -1,0 +1,2 @@
+_target_: genefill.solvers.edge_ranking.Correlation
+dynamic: false

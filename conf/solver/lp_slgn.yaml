@@ -1,0 +1,8 @@
+_target_: genefill.solvers.lp_slgn.LPSLGN
+bound: 1.0
+positive: false
+dynamic: false
+standardize: true
+engine: jax
+leave_one_out: false
+folds: null
