@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from genefill.errors import Refusal, one_line, stopping_on_sigterm
 
@@ -48,6 +48,14 @@ def _parser() -> argparse.ArgumentParser:
             name, help=summary, description=summary, epilog=f"example: genefill {example}"
         )
 
+    _add_completing(
+        command(
+            "complete",
+            "fill a file's holes, and say how far to trust it",
+            "complete scores.xlsx -o filled.xlsx",
+        )
+    )
+
     run = command(
         "run", "hide entries, fill them, score and record", "run dataset=esp missingness=cross seed=3"
     )
@@ -78,3 +86,50 @@ def _parser() -> argparse.ArgumentParser:
     for reading in (report, ui):
         reading.add_argument("--uri", help="the MLflow store; default: $MLFLOW_TRACKING_URI, or else mlruns/")
     return parser
+
+
+def _add_completing(parser: argparse.ArgumentParser) -> None:
+    def many(group: Any, flag: str, metavar: str, summary: str, **more: Any) -> None:
+        group.add_argument(
+            flag, action="append", default=[], metavar=metavar, help=f"{summary}; may be repeated", **more
+        )
+
+    file: dict[str, Any] = {"type": Path, "metavar": "FILE"}
+    parser.add_argument(
+        "input", type=Path, help="CSV, TSV, workbook, Parquet, .npy, R, TreeView, .h5ad or 10x"
+    )
+
+    reading = parser.add_argument_group("reading")
+    reading.add_argument("--kind", choices=["interactions", "expression", "counts"], help="default: inferred")
+    reading.add_argument("--genes-in", choices=["rows", "columns"], help="default: as the labels show")
+    reading.add_argument(
+        "--layer", metavar="NAME", help="the layer, sheet, genome, R object or column of scores"
+    )
+    many(reading, "--missing", "TEXT", "what else marks a hole, such as 0 or -999")
+    many(reading, "--annotation-column", "NAME", "a column of numbers that is no part of the matrix")
+
+    solving = parser.add_argument_group("solving")
+    solving.add_argument("--solver", default="auto", metavar="NAME", help="default: %(default)s")
+    many(solving, "--set", "NAME=VALUE", "an option of the solver")
+    solving.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    many(solving, "--network", "FILE", "an edge list, SIF, adjacency table, STRING or GAF file", type=Path)
+    solving.add_argument("--weight", metavar="NAME", help="the networks' column of weights, or none")
+    solving.add_argument("--min-weight", type=float, metavar="X", help="default: 400 for STRING, else 0")
+    solving.add_argument("--binding", **file, help="transcription factors and their targets, for nnscb")
+    solving.add_argument("--aliases", **file, help="other names of genes")
+
+    writing = parser.add_argument_group("writing")
+    writing.add_argument("-o", "--output", **file, help="default: NAME.filled.EXT beside the input")
+    writing.add_argument("--force", action="store_true", help="replace outputs that exist")
+    writing.add_argument(
+        "--candidates", **file, help="rank unmeasured pairs by their chance of a strong score"
+    )
+    writing.add_argument(
+        "--negative", type=float, default=-2.5, metavar="X", help="strong is below %(default)s"
+    )
+    writing.add_argument("--positive", type=float, default=2.0, metavar="X", help="or above %(default)s")
+    writing.add_argument("--genes", **file, help="for counts: write only the genes that it lists")
+    writing.add_argument(
+        "--form", choices=["counts", "normalised", "log"], default="counts", help="of the new layer"
+    )
+    writing.add_argument("--intervals", action="store_true", help="for counts: also write the 90%% intervals")

@@ -43,6 +43,9 @@ class Holdout:
     def __len__(self) -> int:
         return len(self.truth)
 
+    def part(self, kept: np.ndarray) -> "Holdout":
+        return Holdout(self.rows[kept], self.columns[kept], self.truth[kept], self.thinned)
+
     def predicted(self, estimate: Any) -> np.ndarray:
         return np.asarray(estimate[self.rows, self.columns], np.float64)
 

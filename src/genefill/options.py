@@ -23,6 +23,7 @@ _Real = Annotated[float, Field(allow_inf_nan=False)]
 Positive = Annotated[_Real, Field(gt=0), BeforeValidator(_number)]
 NonNegative = Annotated[_Real, Field(ge=0), BeforeValidator(_number)]
 Share = Annotated[_Real, Field(gt=0, lt=1)]
+LogBase = Annotated[_Real, Field(gt=1)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
 Seed = Annotated[int, Field(ge=0), BeforeValidator(_number)]
 

@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from genefill import provenance, run_folder
+from genefill.completed import Completed
 from genefill.data.dataset import Dataset, Problem
+from genefill.destination import Destination
 from genefill.errors import Refusal
 from genefill.job import Job, new_folder
 from genefill.missingness import Holdout, Nothing, Pattern, hide
 from genefill.options import build, import_from
 from genefill.scoring.base import Scorer, Scores, Trial
 from genefill.scoring.selection import select, truths_read
-from genefill.solvers.base import Solver, check_applies, filled, priors_for, solve
+from genefill.solvers.base import Solver, check_applies, priors_for, solve
 from genefill.solvers.timing import timed
 
 if TYPE_CHECKING:
@@ -93,6 +95,9 @@ def perform(
 ) -> Result:
     job, dataset = setup.job, setup.dataset
     recording.log(params=job.params, tags={"genefill.data_checksum": dataset.checksum})
+    destination = Destination(folder / ("completed.h5ad" if dataset.kind == "counts" else "completed.tsv"))
+    if holdout is None and "estimate" in setup.solver.outputs:
+        destination.check_room(dataset, dataset.shape[1], 1)
     with timed() as timing:
         fit = solve(setup.solver, problem)
 
@@ -101,8 +106,8 @@ def perform(
     for scorer in setup.scorers:
         scores |= scorer.score(Trial(dataset, problem, holdout, fit))
     if holdout is None and fit.estimate is not None:
-        whole = dataset.as_given(filled(problem, fit))
-        scores |= Scores(files={"completed.tsv": lambda path: whole.to_csv(path, sep="\t")})
+        writers = destination.writers(Completed(dataset, fit, intervals=dataset.kind != "counts"))
+        scores |= Scores(files={path.name: write for path, write in writers.items()})
     scores = replace(scores, metrics={name: float(value) for name, value in scores.metrics.items()})
 
     run_folder.save(folder, job.config, scores, job.figures)
@@ -110,6 +115,7 @@ def perform(
     recording.log(params={"chosen": fit.chosen}, metrics=scores.metrics, tags=tags, history=fit.history)
     recording.attach(files)
     notes = [
+        *dataset.notes,
         *setup.notes,
         *fit.notes,
         *["the fit did not converge: allow it more steps"] * (not fit.converged),

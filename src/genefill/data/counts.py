@@ -52,21 +52,18 @@ def are_whole(values: np.ndarray) -> bool:
     )
 
 
-def layer_of(data: Any, layer: str | None, counts_wanted: bool) -> tuple[Any, tuple[str, ...]]:
-    """An AnnData's matrix, and a note if it isn't the one that was to be expected."""
+def layer_of(data: Any, layer: str | None, counts_wanted: bool) -> str | None:
+    """Which of an AnnData's layers to read. None is X."""
+    layers = {name: found for name, found in data.layers.items() if name is not None}
     if layer not in (None, "X"):
-        if layer not in data.layers:
-            raise unknown("layer", layer, ["X", *data.layers])
-        return data.layers[layer], ()
-    if layer or (data.X is not None and not (counts_wanted and why_not_counts(data.X))):
-        return data.X, ()
-    names = [
-        name for name, found in data.layers.items() if are_whole(stored(found)) and not why_not_counts(found)
-    ]
-    if len(names) == 1:
-        return data.layers[names[0]], (f"X holds no counts, so the layer {names[0]!r} was read",)
-    if names:
+        if layer not in layers:
+            raise unknown("layer", layer, ["X", *layers])
+        return layer
+    if data.X is not None and (layer or not (counts_wanted and why_not_counts(data.X))):
+        return None
+    names = [name for name, found in layers.items() if are_whole(stored(found)) and not why_not_counts(found)]
+    if len(names) > 1:
         raise Refusal(f"X holds no counts, and the layers {', '.join(names)} do; name one with --layer")
-    if data.X is None:
+    if data.X is None and not names:
         raise Refusal("the AnnData holds no matrix: it has no X, and no layer of counts")
-    return data.X, ()
+    return names[0] if names else None

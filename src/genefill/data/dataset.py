@@ -86,6 +86,7 @@ class Dataset(Matrix):
         transposed: Whether the user's matrix has genes in rows.
         column_order: Where each of the user's columns is, if a symmetric map had them in another order.
         guessed: Whether nothing told which axis has the genes.
+        source, layer: What it was read from, so that results can be handed back in that form.
         notes: What the user should know of how it was read.
     """
 
@@ -93,6 +94,8 @@ class Dataset(Matrix):
     transposed: bool = False
     column_order: np.ndarray | None = None
     guessed: bool = False
+    source: Any = None
+    layer: str | None = None
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -116,7 +119,11 @@ class Dataset(Matrix):
         if hasattr(matrix, "obs_names"):
             labels = matrix.obs_names, matrix.var_names
             complete = matrix.X is None or not np.isnan(stored(matrix.X)).any()
-            matrix, more["notes"] = layer_of(matrix, layer, kind == "counts" or (kind is None and complete))
+            more["layer"] = found = layer_of(matrix, layer, kind == "counts" or (kind is None and complete))
+            more["notes"] = (f"X holds no counts, so the layer {found!r} was read",) * bool(
+                found and not layer
+            )
+            matrix = matrix.layers[found] if found else matrix.X
         elif layer is not None:
             raise Refusal(f"only an AnnData has layers, so there is no layer {layer!r}")
         if kind is None and (labels or sparse.issparse(matrix)) and not np.isnan(stored(matrix)).any():

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
 from genefill.data import orientation
 from genefill.data.dataset import Axis, Dataset, Kind
@@ -20,6 +20,7 @@ from genefill.data.formats.table import Table
 from genefill.data.labels import matches
 from genefill.data.priors import Annotations, Prior
 from genefill.errors import Refusal
+from genefill.options import LogBase
 
 Words = Annotated[tuple[str, ...], BeforeValidator(lambda given: tuple(map(str, np.atleast_1d(given))))]
 
@@ -34,7 +35,7 @@ class File:
     layer: str | None = None
     missing: Words = ()
     annotation_columns: Words = ()
-    log_base: Annotated[float, Field(gt=1)] | None = None
+    log_base: LogBase | None = None
     add_genes: Any = None
     networks: Any = None
     binding: Any = None
@@ -49,12 +50,7 @@ class File:
     differential: Path | None = None
 
     def load(self) -> Dataset:
-        return self.dataset_of(self.read())
-
-    def read(self) -> Any:
-        return read(self.path.expanduser(), self.layer, self.missing, self.annotation_columns)
-
-    def dataset_of(self, source: Any) -> Dataset:
+        source = read(self.path.expanduser(), self.layer, self.missing, self.annotation_columns)
         priors = read_priors(self.networks, self.binding, self.aliases)
         if isinstance(source, Table):
             dataset = self._from_table(source, priors)
@@ -69,7 +65,7 @@ class File:
             dataset, priors=priors, log_base=self.log_base, regulators=among(dataset, self.regulators)
         )
         dataset = _in_time(dataset, self.time) if self.time else dataset
-        return replace(dataset, truths=self._truths(dataset, source))
+        return replace(dataset, truths=self._truths(dataset, source), source=source)
 
     def _from_table(self, table: Table, priors: Mapping[str, Prior]) -> Dataset:
         frame, kind = table.frame, self.kind
@@ -77,8 +73,14 @@ class File:
             kind = "interactions"
         corners = [str(column.name) for column in table.beside.values()]
         axis = self.genes_in or orientation.genes_in(frame, corners, priors.values())
+        if extra := _beside_a_map(frame):
+            raise Refusal(
+                f"{self.path} is a symmetric map but for the column {extra!r}; say so with --annotation-column (dataset.annotation_columns)"
+            )
         dataset = Dataset.of(frame, kind=kind, genes_in=axis or "rows")
-        return replace(dataset, guessed=axis is None and dataset.kind != "interactions")
+        texts = [str(column.name) or "one with no heading" for column in table.beside.values()][1:]
+        notes = (f"kept beside the matrix, as annotations: {', '.join(texts)}",) * bool(texts)
+        return replace(dataset, guessed=axis is None and dataset.kind != "interactions", notes=notes)
 
     def _truths(self, dataset: Dataset, source: Any) -> dict[str, Any]:
         truths: dict[str, Any] = {}
@@ -101,6 +103,16 @@ class File:
         if self.differential:
             truths["differential"] = among(dataset, self.differential)
         return truths
+
+
+def _beside_a_map(frame: pd.DataFrame) -> str | None:
+    """A column of numbers that would keep a symmetric map from being recognised."""
+    if not 0 < frame.shape[1] - len(frame) <= 5 or isinstance(frame.index, pd.RangeIndex):
+        return None
+    shared = frame.columns.isin(frame.index)
+    if shared.sum() != len(frame) or not Dataset.of(frame.loc[:, shared]).symmetric:
+        return None
+    return frame.columns[~shared][0]
 
 
 def among(dataset: Dataset, names: Any) -> np.ndarray | None:

@@ -104,7 +104,7 @@ def from_frame(frame: pd.DataFrame, name: str, score: str | None) -> Table:
     table = Table.of(frame.loc[:, ~is_text])
     beside = {int(at) + labelled: texts.iloc[:, n] for n, at in enumerate(np.flatnonzero(is_text))}
     if beside and not labelled:
-        table = Table(table.frame.set_axis(pd.Index(texts.iloc[:, 0], object)))
+        table = Table(table.frame.set_axis(pd.Index(texts.iloc[:, 0], object)), indexed=False)
     return replace(table, beside={**table.beside, **beside})
 
 

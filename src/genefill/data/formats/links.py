@@ -148,6 +148,8 @@ def read_network(source: Any) -> Prior:
 def read_binding(source: Any) -> Annotations:
     """From factor → target pairs, or from a table of p-values with a row per gene and a column per factor."""
     links = Links.of(source)
+    if isinstance(links.path, Annotations):
+        return links.path
     edges = links.edges("pd")
     if edges.shape[1] > 2:
         values, name = edges.iloc[:, 2], edges.columns[2]

@@ -14,7 +14,7 @@ from pyarrow import csv as arrow_csv
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
     """Gives a hidden name beside `path` to write to. It becomes `path` only if the block ends well."""
-    partial = path.with_name(f".{secrets.token_hex(4)}.{path.name[-100:]}")
+    partial = path.resolve().with_name(f".{secrets.token_hex(4)}.{path.name[-100:]}")
     try:
         yield partial
         os.replace(partial, path.resolve())  # noqa: PTH105
