@@ -3,3 +3,4 @@ penalty: null
 center: true
 tolerance: null
 max_steps: 5000
+max_rank: null

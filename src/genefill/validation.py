@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ ENOUGH_ENTRIES = 200
 
 
 def hold_out(
-    problem: Problem, fraction: float = 0.05, *, whole_genes: bool = True, fold: int = 0
+    problem: Problem, fraction: float = 0.05, *, whole_genes: bool | None = None, fold: int = 0
 ) -> tuple[Problem, Holdout]:
     """Split off about `fraction` of the observed entries, in the shape of the problem's own holes.
 
@@ -31,7 +32,7 @@ def hold_out(
     Whole counts are thinned.
 
     Args:
-        whole_genes: False leaves empty rows and columns out of account, for a method that can't fill them.
+        whole_genes: False holds out no whole row or column, and True nothing else.
         fold: Each gives another, independent split.
     """
     rng = generator(problem.seed, f"validation {fold}")
@@ -41,19 +42,47 @@ def hold_out(
     observed = problem.observed
     count = int(np.count_nonzero(observed))
     wanted = max(fraction * count, min(ENOUGH_ENTRIES * (1.0 + problem.symmetric), count / 5), 1.0)
-    shares = empty_shares(problem) if whole_genes else (0.0, 0.0)
+    shares = np.zeros(2) if whole_genes is False else np.array(empty_shares(problem))
+    if whole_genes and shares.any():
+        shares /= shares.sum()
 
     mask = np.zeros(problem.shape, bool)
     mask[_some_lines(observed, shares[0] * wanted, rng)] = True
     if not problem.symmetric:
         mask[:, _some_lines(observed.T, shares[1] * wanted, rng)] = True
     # On a symmetric map each entry takes its mirror image along.
-    mask |= _borrowed_holes(observed, (1 - sum(shares)) * wanted / (1 + problem.symmetric), rng)
+    mask |= _borrowed_holes(observed, round(1 - shares.sum(), 9) * wanted / (1 + problem.symmetric), rng)
 
     training, holdout = split(problem, mask)
     if not len(holdout) or not training.observed.any():
         raise Refusal("too few values are observed to choose settings on held-out ones; give the settings")
     return training, holdout
+
+
+def folds(problem: Problem, count: int, enough: int) -> list[Callable[[], tuple[Problem, Holdout]]]:
+    """Up to `count` splits that each hold out that share of the entries, or fewer once they hold out `enough`.
+
+    Most partition the entries at random. Every third is in the shape of the holes, as `hold_out`'s are.
+    Each is a function, since a large problem's folds wouldn't fit in memory together.
+    """
+    entries = np.flatnonzero(np.triu(problem.observed) if problem.symmetric else problem.observed)
+    parts = np.array_split(generator(problem.seed, "folds").permutation(entries), min(count, len(entries)))
+
+    def at_random(part: np.ndarray) -> tuple[Problem, Holdout]:
+        mask = np.zeros(problem.shape, bool)
+        mask.flat[part] = True
+        return split(problem, mask)
+
+    made: list[Callable[[], tuple[Problem, Holdout]]] = []
+    for number, part in enumerate(parts[: max(-(-enough // len(parts[0])), 1)]):
+        made.append(partial(at_random, part))
+        made += [partial(hold_out, problem, 1 / count, whole_genes=False, fold=number)] * (
+            number % SHAPED == 0
+        )
+    return made
+
+
+SHAPED = 3
 
 
 def empty_shares(problem: Problem) -> tuple[float, float]:

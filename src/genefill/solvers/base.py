@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from genefill.data.priors import BINDING, Prior
 from genefill.errors import NotApplicable, Refusal, unknown
 from genefill.resources import require_memory
 
-Output = Literal["estimate", "lower", "upper", "modules", "network"]
 REAL_VALUED: tuple[Kind, ...] = ("interactions", "expression")
 BYTES_PER_ENTRY = 80
 """The least that a solver needs for a dense matrix."""
@@ -63,8 +62,11 @@ class Solver(Protocol):
         tied_to_units: True if its estimate isn't meant to follow a shift or a rescaling of the data.
     """
 
-    kinds: ClassVar[tuple[Kind, ...]]
-    outputs: ClassVar[tuple[Output, ...]]
+    @property
+    def kinds(self) -> tuple[str, ...]: ...
+
+    @property
+    def outputs(self) -> tuple[str, ...]: ...
 
     def fit(self, problem: Problem) -> Fit: ...
 
@@ -83,6 +85,21 @@ def check_applies(solver: Solver, matrix: Matrix) -> None:
     if matrix.kind != "counts":
         what = f"fitting a {matrix.shape[0]:,} × {matrix.shape[1]:,} matrix"
         require_memory(BYTES_PER_ENTRY * matrix.values.size, what, "keep fewer genes or samples")
+
+
+def check_fills(solver: Solver) -> None:
+    if "estimate" not in getattr(solver, "outputs", ["estimate"]):
+        raise Refusal(f"{type(solver).__name__} gives no estimate to fill holes with")
+
+
+def check_uses_priors(solver: Solver, matrix: Matrix) -> None:
+    """For priors that a user gave for this one solver."""
+    used = priors_for(solver, matrix) if matrix.kind != "counts" else []
+    if ignored := [name for name in matrix.priors if name not in used]:
+        takers = "nnscb" if BINDING in ignored else "auto or ngmc, on scores or expression"
+        raise Refusal(
+            f"{type(solver).__name__} would ignore the prior {ignored[0]!r}; leave it out, or use {takers}"
+        )
 
 
 def priors_for(solver: Solver, matrix: Matrix) -> list[str]:

@@ -36,8 +36,8 @@ def require_dense(
     )
 
 
-def principal_components(matrix: Any, count: int, rng: np.random.Generator, passes: int = 4) -> np.ndarray:
-    """Each row's scores. A sparse matrix stays sparse."""
+def principal_axes(matrix: Any, count: int, rng: np.random.Generator, passes: int = 4) -> np.ndarray:
+    """As rows. A sparse matrix stays sparse."""
     mean = np.asarray(matrix.mean(axis=0))[None]
 
     def times(basis: np.ndarray) -> np.ndarray:
@@ -47,19 +47,21 @@ def principal_components(matrix: Any, count: int, rng: np.random.Generator, pass
         return matrix.T @ image - mean.T * image.sum(axis=0)
 
     centred = LinearOperator(matrix.shape, times, matmat=times, rmatmat=transposed_times, dtype=matrix.dtype)
-    return times(leading(centred, count, rng, passes)[1].T)
+    return leading(centred, count, rng, passes)[1]
 
 
-def nearest_cells(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The positions and distances of each point's nearest, itself first."""
-    count, squares = min(count, len(points)), np.sum(points**2, axis=1)
-    positions, distances = (
-        np.empty((len(points), count), np.intp),
-        np.empty((len(points), count), points.dtype),
-    )
-    for block in row_blocks((len(points), len(points))):
-        gaps = squares - 2 * points[block] @ points.T
-        np.fill_diagonal(gaps[:, block], -np.inf)
-        positions[block], closeness = best(-gaps, count)
-        distances[block] = np.sqrt(np.maximum(squares[block, None] - closeness, 0))
-    return positions, distances
+def principal_components(matrix: Any, count: int, rng: np.random.Generator) -> np.ndarray:
+    scores = matrix @ principal_axes(matrix, count, rng).T
+    return scores - scores.mean(axis=0)
+
+
+def nearest_cells(
+    points: np.ndarray, count: int, among: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The positions and distances of each point's nearest, nearest first. A point is its own nearest."""
+    among = np.arange(len(points)) if among is None else among
+    others, squares = points[among], np.sum(points**2, axis=1)
+    blocks = row_blocks((len(points), len(among)))
+    found = [best(2 * points[block] @ others.T - squares[among], min(count, len(among))) for block in blocks]
+    positions, closeness = (np.concatenate(parts) for parts in zip(*found, strict=True))
+    return among[positions], np.sqrt(np.maximum(squares[:, None] - closeness, 0))

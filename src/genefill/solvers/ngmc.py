@@ -74,7 +74,7 @@ class MC:
         # Held-out genes say less than scattered entries do, so more are needed.
         whole_genes = bool(problem.priors) and sum(validation.empty_shares(problem)) > 0.1
         training, holdout = validation.hold_out(
-            problem, 0.15 if whole_genes else 0.05, whole_genes=whole_genes
+            problem, 0.15 if whole_genes else 0.05, whole_genes=None if whole_genes else False
         )
         model = self._model(training, problem)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from genefill import validation
 from genefill.data.dataset import Problem
+from genefill.missingness import Holdout
 from genefill.options import Count, Positive
 from genefill.randomness import generator
 from genefill.solvers.base import REAL_VALUED, Fit, symmetrized
@@ -37,6 +38,7 @@ class SoftImpute:
             thinly measured genes are filled toward 0.
         tolerance: On the optimality condition, relative to the penalty. ``None`` is 5e-3, which leaves the
             objective about 2e-5 from its minimum, or less for a small matrix, where steps are cheap.
+        max_rank: A cap, for speed. If the optimum's rank is higher, the result is no longer that optimum.
 
     Example:
         >>> import genefill
@@ -53,15 +55,16 @@ class SoftImpute:
     center: bool = True
     tolerance: Positive | None = None
     max_steps: Count = 5000
+    max_rank: Count | None = None
 
     kinds = REAL_VALUED
     outputs = ("estimate",)
 
     def fit(self, problem: Problem) -> Fit:
         with numerics():
-            completion = _Completion(problem, self.center)
+            completion = _Completion(problem, self.center, self.max_rank)
             if self.penalty is None:
-                choice = self._tune(problem)
+                choice = self.tuned(*validation.hold_out(problem, whole_genes=False))
                 penalty, tables = choice.settings["penalty"], {"validation": choice.path}
                 start = completion.taken_over(*choice.fitted)
             else:
@@ -78,9 +81,8 @@ class SoftImpute:
                 diagnostics={"rank": completion.rank(state, penalty)},
             )
 
-    def _tune(self, problem: Problem) -> validation.Choice:
-        training, holdout = validation.hold_out(problem, whole_genes=False)
-        completion = _Completion(training, self.center)
+    def tuned(self, training: Problem, holdout: Holdout) -> validation.Choice:
+        completion = _Completion(training, self.center, self.max_rank)
         return validation.choose(
             (({"penalty": penalty}, (completion, state)) for penalty, state in completion.path()),
             holdout,
@@ -124,8 +126,8 @@ def _step(data: jax.Array, penalty: jax.Array, state: _State) -> tuple[_State, j
 class _Completion:
     """A problem centred, scaled to at most 1 and laid wide, and Soft-Impute's iterations on it."""
 
-    def __init__(self, problem: Problem, center: bool) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, center: bool, max_rank: int | None) -> None:
+        self.problem, self.widest = problem, min(max_rank or problem.shape[0], *problem.shape)
         self.rng = generator(problem.seed, "soft_impute")
         self.tall = problem.shape[0] > problem.shape[1]
         self.center = additive_fit(problem) if center else np.broadcast_to(0.0, problem.shape)
@@ -174,7 +176,7 @@ class _Completion:
         def step(state: _State) -> tuple[_State, jax.Array, jax.Array | float]:
             state, objective, residual = _step(data, threshold, state)
             width = len(state.right)
-            if width < len(self.data) and self.rank(state, penalty) > 0.92 * width:
+            if width < self.widest and self.rank(state, penalty) > 0.92 * width:
                 return self._widened(state, width + width // 2), objective, np.inf
             return state, objective, residual
 
@@ -184,7 +186,7 @@ class _Completion:
 
     def _widened(self, state: _State, width: int) -> _State:
         # Following all vectors takes fewer products, so it pays before the width gets there.
-        width = width if width < 0.7 * len(self.data) else len(self.data)
+        width = min(width if width < 0.7 * len(self.data) else len(self.data), self.widest)
         values = np.pad(np.asarray(state.values), (0, width - len(state.values)))
         return state._replace(right=widened(state.right, width, self.rng), values=values)
 

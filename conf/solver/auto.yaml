@@ -1,0 +1,3 @@
+_target_: genefill.solvers.auto.Auto
+networks: null
+without: []

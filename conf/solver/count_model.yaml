@@ -1,0 +1,3 @@
+_target_: genefill.solvers.count_model.CountModel
+components: 40
+neighbours: 20

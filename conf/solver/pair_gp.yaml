@@ -1,0 +1,3 @@
+_target_: genefill.solvers.pair_gp.PairGP
+noise: null
+networks: null

@@ -1,0 +1,3 @@
+_target_: genefill.solvers.prior_ridge.PriorRidge
+penalty: 0.8
+networks: null
