@@ -1,8 +1,21 @@
 # What `genefill check` runs: every solver, seeded, on generated data.
 grids:
-  - solver: zeros,mean,soft_impute
-    dataset.symmetric: false,true
-    missingness: random,cross
-dataset:
-  genes: 80
-  library: 120
+  - dataset.symmetric: true
+    dataset.genes: 150
+    missingness.fraction: 0.2
+    solver: zeros,mean,soft_impute,mc,ngmc,knn,wnn,lls,ills,bpca,svt,pair_gp,gaussian_em,auto
+  - dataset.symmetric: true
+    dataset.genes: 150
+    missingness: prediction
+    missingness.fraction: 0.2
+    solver: ngmc,prior_ridge
+  - dataset: synthetic_counts
+    dataset.cells: 200
+    missingness: thinning
+    solver: no_imputation,mcimpute,magic,alra,count_model
+    solver.variant: nuclear,factorization
+  - {dataset: synthetic_modules, solver: nnscb, solver.rank: 6}
+  - dataset: synthetic_network
+    missingness: none
+    solver: correlation,lp_slgn,lp_slgn_ensemble
+    solver.engine: jax,cvxpy

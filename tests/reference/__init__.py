@@ -1,0 +1,1 @@
+"""Independent answers, written plainly from the papers. Tests check against them and benchmarks time them."""

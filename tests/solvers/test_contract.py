@@ -1,0 +1,55 @@
+import dataclasses
+from dataclasses import dataclass
+
+import jax
+import numpy as np
+import pytest
+
+import genefill
+from genefill.options import locate
+from genefill.solvers.controls import Mean
+from genefill.solvers.registry import named_solver, solver_configs
+from genefill.testing import check_solver
+
+
+@pytest.mark.parametrize("name", solver_configs())
+def test_contract(name):
+    check_solver(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("mcimpute", {"variant": "factorization"}), ("lp_slgn", {"dynamic": True, "positive": True})]
+)
+def test_contract_of_variants(name, options):
+    check_solver(named_solver(name, **options))
+
+
+@pytest.mark.parametrize("name", solver_configs())
+def test_yaml_repeats_the_defaults(name):
+    target = locate("solver", solver_configs()[name])
+    assert named_solver(name) == target()
+    assert set(solver_configs()[name]) == {"_target_", *(field.name for field in dataclasses.fields(target))}
+
+
+@dataclass(frozen=True)
+class Faulty(Mean):
+    fault: str = ""
+
+    kinds = ("interactions",)
+
+    def fit(self, problem):
+        estimate = super().fit(problem).estimate
+        faults = {
+            "another": lambda: estimate + np.random.default_rng().normal(),
+            "compiled again": lambda: np.asarray(jax.jit(lambda x: x + 0)(estimate)),
+            "not symmetric": lambda: np.triu(estimate),
+            "change of units": lambda: estimate / 2,
+            "on one column": lambda: estimate + 0 * estimate[0, 1],
+        }
+        return genefill.Fit(estimate=faults[self.fault]())
+
+
+@pytest.mark.parametrize("fault", ["another", "compiled again", "not symmetric", "change of units", "on one column"])
+def test_the_contract_can_be_broken(fault):
+    with pytest.raises(AssertionError, match=fault):
+        check_solver(Faulty(fault))
