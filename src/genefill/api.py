@@ -78,9 +78,7 @@ def complete(matrix: Any, *, solver: str | Solver = "auto", form: Form = "counts
     if whole.shape != np.shape(matrix):  # genes were added
         return whole
     if isinstance(matrix, pd.DataFrame):
-        holes = matrix.isna().to_numpy() | (
-            (matrix == 0).to_numpy(bool, na_value=True) & (dataset.kind == "counts")
-        )
+        holes = matrix.isna().to_numpy() | ((matrix == 0).to_numpy(bool, na_value=True) & (dataset.kind == "counts"))
         floats = matrix.astype(float) if dataset.kind == "counts" else matrix
         return _masked(floats, holes, whole.to_numpy())
     given = np.ma.asarray(matrix)
@@ -143,11 +141,7 @@ def _solved(
 
 def _like(matrix: Any, dataset: Dataset, values: Any) -> Any:
     """Counts that came sparse stay unevaluated: they give blocks of rows, entries, or `numpy.asarray`."""
-    if (
-        isinstance(values, Lazy)
-        and not dataset.transposed
-        and (sparse.issparse(matrix) or hasattr(matrix, "obs"))
-    ):
+    if isinstance(values, Lazy) and not dataset.transposed and (sparse.issparse(matrix) or hasattr(matrix, "obs")):
         return values
     frame = dataset.as_given(values)
     return frame if isinstance(matrix, pd.DataFrame) else np.require(frame.to_numpy(), requirements="W")
@@ -155,29 +149,19 @@ def _like(matrix: Any, dataset: Dataset, values: Any) -> Any:
 
 def _masked(frame: pd.DataFrame, holes: np.ndarray, values: np.ndarray) -> pd.DataFrame:
     """Columns of floats keep their precision, and columns with no hole their type."""
-    if (
-        len(set(frame.dtypes)) == 1
-        and isinstance(dtype := frame.dtypes.iloc[0], np.dtype)
-        and dtype.kind == "f"
-    ):
-        return pd.DataFrame(
-            np.where(holes, values, frame.to_numpy()).astype(dtype), frame.index, frame.columns
-        )
+    if len(set(frame.dtypes)) == 1 and isinstance(dtype := frame.dtypes.iloc[0], np.dtype) and dtype.kind == "f":
+        return pd.DataFrame(np.where(holes, values, frame.to_numpy()).astype(dtype), frame.index, frame.columns)
     whole = frame.copy()
     for place in np.flatnonzero(holes.any(axis=0)):
         given = frame.iloc[:, place]
-        column = pd.Series(
-            np.where(holes[:, place], values[:, place], given.to_numpy(float, na_value=np.nan))
-        )
+        column = pd.Series(np.where(holes[:, place], values[:, place], given.to_numpy(float, na_value=np.nan)))
         whole.isetitem(place, column.astype(given.dtype if given.dtype.kind == "f" else float).array)
     return whole
 
 
 def _filled_sparse(matrix: Any, dataset: Dataset, found: Fit) -> Any:
     require_memory(
-        24 * np.prod(matrix.shape, dtype=float),
-        "a filled matrix",
-        "use `fit`, whose estimate gives blocks of rows",
+        24 * np.prod(matrix.shape, dtype=float), "a filled matrix", "use `fit`, whose estimate gives blocks of rows"
     )
     given, blocks = sparse.csr_array(matrix.T if dataset.transposed else matrix), []
     for cells in row_blocks(dataset.shape):

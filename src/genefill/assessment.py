@@ -23,14 +23,14 @@ class Assessment:
 
     holdout: Holdout
     predicted: np.ndarray
-    bounds: tuple[np.ndarray, np.ndarray] | tuple[None, None]
+    bounds: tuple[np.ndarray | None, np.ndarray | None]
     metrics: dict[str, float]
     control: dict[str, float]
     better: bool
 
 
 def empty_lines(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
-    return ~problem.observed.any(axis=1), ~problem.observed.any(axis=0)
+    return ~problem.measured[0], ~problem.measured[1]
 
 
 def known_lines(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
@@ -54,9 +54,7 @@ def assess(solver: Solver, problem: Problem) -> dict[str, Assessment]:
     A sort is left out if the matrix is too small to judge it.
     """
     sorts = {"scattered": False}
-    if problem.kind != "counts" and any(
-        map(np.any, map(np.logical_and, empty_lines(problem), known_lines(problem)))
-    ):
+    if problem.kind != "counts" and any(map(np.any, map(np.logical_and, empty_lines(problem), known_lines(problem)))):
         sorts["unmeasured"] = True
     found = {sort: _assessed(solver, problem, whole_genes) for sort, whole_genes in sorts.items()}
     return {sort: assessment for sort, assessment in found.items() if assessment}
@@ -78,12 +76,10 @@ def _assessed(solver: Solver, problem: Problem, whole_genes: bool) -> Assessment
         accuracy(training, holdout, fit.estimate, predicted),
         accuracy(training, holdout, control, usual),
     )
-    bounds: tuple[np.ndarray, np.ndarray] | tuple[None, None] = None, None
+    bounds: tuple[np.ndarray | None, np.ndarray | None] = None, None
     if problem.kind == "counts":
         loss = "poisson_deviance" if holdout.thinned else "log_rmse"
-        return Assessment(
-            holdout, predicted, bounds, metrics, of_control, metrics[loss] < 0.999 * of_control[loss]
-        )
+        return Assessment(holdout, predicted, bounds, metrics, of_control, metrics[loss] < 0.999 * of_control[loss])
     if fit.lower is not None:
         bounds = lower, upper = holdout.predicted(fit.lower), holdout.predicted(fit.upper)
         metrics["coverage"] = float(np.mean((lower <= holdout.truth) & (holdout.truth <= upper)))

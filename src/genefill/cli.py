@@ -38,42 +38,28 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="genefill", description="Fill the holes in genomics matrices, and measure how well."
-    )
+    parser = _Parser(prog="genefill", description="Fill the holes in genomics matrices, and measure how well.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, example: str) -> argparse.ArgumentParser:
-        return commands.add_parser(
-            name, help=summary, description=summary, epilog=f"example: genefill {example}"
-        )
+        return commands.add_parser(name, help=summary, description=summary, epilog=f"example: genefill {example}")
 
     _add_completing(
-        command(
-            "complete",
-            "fill a file's holes, and say how far to trust it",
-            "complete scores.xlsx -o filled.xlsx",
-        )
+        command("complete", "fill a file's holes, and say how far to trust it", "complete scores.xlsx -o filled.xlsx")
     )
 
-    run = command(
-        "run", "hide entries, fill them, score and record", "run dataset=esp missingness=cross seed=3"
-    )
+    run = command("run", "hide entries, fill them, score and record", "run dataset=esp missingness=cross seed=3")
     run.add_argument("-m", "--multirun", action="store_true", help="sweep over values such as solver=a,b")
 
     report = command("report", "compare the runs of an experiment", "report ngmc_table2 -o report.html")
     report.add_argument("experiment", help="the MLflow experiment's name")
-    report.add_argument(
-        "-o", "--output", type=Path, metavar="PAGE.html", help="tables and figures go beside it"
-    )
+    report.add_argument("-o", "--output", type=Path, metavar="PAGE.html", help="tables and figures go beside it")
     report.add_argument("--metric", action="append", default=[], help="what to compare; may be repeated")
     report.add_argument("--reference", metavar="SOLVER", help="test against this solver instead of the best")
 
     check = command("check", "compare an experiment's scores with a baseline", "check --junit results.xml")
     check.add_argument("--experiment", default="regression", metavar="NAME", help="default: %(default)s")
-    check.add_argument(
-        "--baseline", type=Path, metavar="FILE", help="default: the one packaged for `regression`"
-    )
+    check.add_argument("--baseline", type=Path, metavar="FILE", help="default: the one packaged for `regression`")
     check.add_argument("--update", action="store_true", help="rewrite the baseline from this run")
     check.add_argument("--junit", type=Path, metavar="FILE", help="also write the verdicts as JUnit XML")
 
@@ -95,16 +81,12 @@ def _add_completing(parser: argparse.ArgumentParser) -> None:
         )
 
     file: dict[str, Any] = {"type": Path, "metavar": "FILE"}
-    parser.add_argument(
-        "input", type=Path, help="CSV, TSV, workbook, Parquet, .npy, R, TreeView, .h5ad or 10x"
-    )
+    parser.add_argument("input", type=Path, help="CSV, TSV, workbook, Parquet, .npy, R, TreeView, .h5ad or 10x")
 
     reading = parser.add_argument_group("reading")
     reading.add_argument("--kind", choices=["interactions", "expression", "counts"], help="default: inferred")
     reading.add_argument("--genes-in", choices=["rows", "columns"], help="default: as the labels show")
-    reading.add_argument(
-        "--layer", metavar="NAME", help="the layer, sheet, genome, R object or column of scores"
-    )
+    reading.add_argument("--layer", metavar="NAME", help="the layer, sheet, genome, R object or column of scores")
     many(reading, "--missing", "TEXT", "what else marks a hole, such as 0 or -999")
     many(reading, "--annotation-column", "NAME", "a column of numbers that is no part of the matrix")
 
@@ -121,15 +103,9 @@ def _add_completing(parser: argparse.ArgumentParser) -> None:
     writing = parser.add_argument_group("writing")
     writing.add_argument("-o", "--output", **file, help="default: NAME.filled.EXT beside the input")
     writing.add_argument("--force", action="store_true", help="replace outputs that exist")
-    writing.add_argument(
-        "--candidates", **file, help="rank unmeasured pairs by their chance of a strong score"
-    )
-    writing.add_argument(
-        "--negative", type=float, default=-2.5, metavar="X", help="strong is below %(default)s"
-    )
+    writing.add_argument("--candidates", **file, help="rank unmeasured pairs by their chance of a strong score")
+    writing.add_argument("--negative", type=float, default=-2.5, metavar="X", help="strong is below %(default)s")
     writing.add_argument("--positive", type=float, default=2.0, metavar="X", help="or above %(default)s")
     writing.add_argument("--genes", **file, help="for counts: write only the genes that it lists")
-    writing.add_argument(
-        "--form", choices=["counts", "normalised", "log"], default="counts", help="of the new layer"
-    )
+    writing.add_argument("--form", choices=["counts", "normalised", "log"], default="counts", help="of the new layer")
     writing.add_argument("--intervals", action="store_true", help="for counts: also write the 90%% intervals")

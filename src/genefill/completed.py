@@ -43,9 +43,7 @@ class Completed:
     @property
     def _bounds(self) -> dict[str, Any]:
         return (
-            {"lower": self.fit.lower, "upper": self.fit.upper}
-            if self.intervals and self.fit.lower is not None
-            else {}
+            {"lower": self.fit.lower, "upper": self.fit.upper} if self.intervals and self.fit.lower is not None else {}
         )
 
     @cached_property
@@ -60,11 +58,7 @@ class Completed:
     def _given(self) -> np.ndarray | None:
         """The user's own numbers, which may have more digits than the dataset keeps, or differ by rounding."""
         source, shape = self.dataset.source, self.dataset.shape[:: -1 if self.dataset.transposed else 1]
-        return (
-            source.frame.to_numpy(float)
-            if isinstance(source, Table) and source.frame.shape == shape
-            else None
-        )
+        return source.frame.to_numpy(float) if isinstance(source, Table) and source.frame.shape == shape else None
 
     def matrices(self) -> dict[str, np.ndarray]:
         """`filled`, `imputed` (1 where it was), and any `lower` and `upper`, laid out as the user's matrix."""
@@ -78,9 +72,7 @@ class Completed:
 
         whole = as_given(filled(dataset.problem(), self.fit))
         if dataset.kind == "counts":
-            imputed = (as_given(Lazy(dataset.shape, lambda cells: dataset.values[cells].toarray())) == 0) & (
-                whole > 0
-            )
+            imputed = (as_given(Lazy(dataset.shape, lambda cells: dataset.values[cells].toarray())) == 0) & (whole > 0)
         else:
             imputed = as_given(~dataset.observed)
         if self.unknowable is not None:
@@ -104,9 +96,7 @@ class Completed:
             return self._real_valued(), {}
         if not hasattr(source, "obs") or dataset.transposed:
             given = self._given
-            counts = (
-                dataset.values if given is None else np.nan_to_num(given.T if dataset.transposed else given)
-            )
+            counts = dataset.values if given is None else np.nan_to_num(given.T if dataset.transposed else given)
             source = annotated(counts, dataset.rows, dataset.columns)
             _describe(source.var if dataset.transposed else source.obs, dataset.source)
         data, name = shallow_copy(source), _unused(LAYER, source)

@@ -1,7 +1,7 @@
 """A user's file in, the same file with its holes filled out, and an honest figure for how well."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, is_dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -77,28 +77,16 @@ def complete_file(request: Request) -> Completion:
     intervals = "lower" in solver.outputs and (request.intervals or dataset.kind != "counts")
     parts = ["imputed", *["lower", "upper"] * intervals]
     outputs = [*destination.paths(parts).values(), *filter(None, [request.candidates])]
-    inputs = [
-        file.path,
-        file.aliases,
-        file.binding,
-        request.genes,
-        *(Links.of(n).path for n in file.networks or []),
-    ]
+    inputs = [file.path, file.aliases, file.binding, request.genes, *(Links.of(n).path for n in file.networks or [])]
     check_writable(outputs, [Path(path).expanduser() for path in inputs if path], request.force)
-    destination.check_room(
-        dataset, dataset.shape[1] if genes is None else int(genes.sum()), 1 + 2 * intervals
-    )
+    destination.check_room(dataset, dataset.shape[1] if genes is None else int(genes.sum()), 1 + 2 * intervals)
 
     recording = _recording()
     tags = {"genefill.dataset": "file", "genefill.missingness": "none", "genefill.solver": request.solver}
-    with recording.running(
-        file.path.name, tags | provenance.tags() | {"genefill.data_checksum": dataset.checksum}
-    ):
-        settings = asdict(solver) if is_dataclass(solver) and not isinstance(solver, type) else {}
+    with recording.running(file.path.name, tags | provenance.tags() | {"genefill.data_checksum": dataset.checksum}):
+        settings = vars(solver)
         given = {"path": file.path.expanduser().resolve(), "kind": dataset.kind}
-        recording.log(
-            params={"dataset": given, "solver": {"name": request.solver, **settings}, "seed": request.seed}
-        )
+        recording.log(params={"dataset": given, "solver": {"name": request.solver, **settings}, "seed": request.seed})
         completed = Completed(dataset, Fit(), intervals, request.form, genes)
         done = _completed(request, solver, completed, destination, recording)
     return replace(done, settings=settings, run_id=recording.run_id, trouble=str(recording.lost or ""))
@@ -115,9 +103,7 @@ def _completed(
     completed = replace(completed, fit=fit)
     if problem.kind != "counts":
         rows, columns = unknowable_lines(problem)
-        left_missing = [
-            str(label) for label in dict.fromkeys([*problem.rows[rows], *problem.columns[columns]])
-        ]
+        left_missing = [str(label) for label in dict.fromkeys([*problem.rows[rows], *problem.columns[columns]])]
         completed = replace(completed, unknowable=rows[:, None] | columns)
 
     writers = destination.writers(completed)
@@ -126,12 +112,7 @@ def _completed(
             write_table, shortlist.shortlist(problem, fit, assessments, request.thresholds)
         )
         precisions = shortlist.precisions(assessments["scattered"], request.thresholds)
-    metrics = {
-        **fit.diagnostics,
-        **precisions,
-        "solve_seconds": timing.solve_seconds,
-        "converged": fit.converged,
-    }
+    metrics = {**fit.diagnostics, **precisions, "solve_seconds": timing.solve_seconds, "converged": fit.converged}
     for sort, assessment in assessments.items():
         prefix = "" if sort == "scattered" else f"{sort}_"
         metrics |= {prefix + name: value for name, value in assessment.metrics.items()}
@@ -161,8 +142,7 @@ def _check_holes(dataset: Dataset, file: File) -> None:
     )
     if dataset.observed.all():
         raise Refusal(
-            f"{file.path} has no empty cell"
-            + (f", but {zeros:.1%} are zeros; {ask}" if zeros else " to fill")
+            f"{file.path} has no empty cell" + (f", but {zeros:.1%} are zeros; {ask}" if zeros else " to fill")
         )
     if file.kind is None and dataset.kind == "expression" and zeros >= MANY_ZEROS and seen.min() >= 0:
         raise Refusal(

@@ -121,9 +121,7 @@ class Composer:
                     dropped[override.key_or_group, name] = unknown(f"{name} option", path[0], known)
                     continue
                 override = self._parse("++" + str(override.input_line).lstrip("+"))
-            elif not (
-                group in base or self._is_group(override) or override.is_add() or override.is_force_add()
-            ):
+            elif not (group in base or self._is_group(override) or override.is_add() or override.is_force_add()):
                 raise unknown("setting", group, [*map(str, base), *self.choices])
             kept.append(override)
         return kept, dropped
@@ -132,7 +130,7 @@ class Composer:
         # Composing takes longer than many a solve, so runs that differ only in seed share one composition.
         config = self._compose(*_texts(o for o in overrides if o.key_or_group != "seed"))
         HydraConfig.instance().set_config(config)
-        own = cast(DictConfig, OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"]))
+        own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
         own.seed = next((o.value() for o in overrides if o.key_or_group == "seed"), own.seed)
         values = cast(dict[str, Any], OmegaConf.to_container(own, resolve=True, throw_on_missing=True))
         choices = config.hydra.runtime.choices
@@ -165,9 +163,7 @@ class Composer:
             if value.startswith(("range(", "[", "{", "'", '"')):
                 raise
             # Hydra's grammar has no place for the accents and brackets of an ordinary file name.
-            override = self._parser.parse_overrides(
-                [f"{key}={QuotedString(value, Quote.single).with_quotes()}"]
-            )[0]
+            override = self._parser.parse_overrides([f"{key}={QuotedString(value, Quote.single).with_quotes()}"])[0]
         if override.key_or_group in self.choices and not override.is_sweep_override():
             names = override.value()
             for name in names if isinstance(names, list) else [names]:

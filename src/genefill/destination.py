@@ -1,5 +1,6 @@
 """Where a completed matrix goes: checked before the solve, and written whole or not at all."""
 
+import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
@@ -13,9 +14,9 @@ import numpy as np
 from genefill.completed import Completed
 from genefill.data.dataset import Dataset
 from genefill.data.formats import writing
+from genefill.data.formats.h5ad import write_h5ad
 from genefill.data.formats.results import atomically
 from genefill.data.formats.sheet import WORKBOOKS, suffix_of
-from genefill.data.formats.single_cell import write_h5ad
 from genefill.errors import Refusal
 from genefill.resources import require_disk, require_memory
 
@@ -40,10 +41,7 @@ class Destination:
             return cls(source.resolve().with_name(f"{_parts(source.resolve())[0]}.filled{suffix}"))
         path = asked.expanduser()
         path = path if path.suffix or path.is_dir() else path.with_name(path.name + suffix)
-        if (
-            suffix_of(path) not in (WRITABLE if suffix_of(path) == path.suffix.lower() else TEXT)
-            or path.is_dir()
-        ):
+        if suffix_of(path) not in (WRITABLE if suffix_of(path) == path.suffix.lower() else TEXT) or path.is_dir():
             raise Refusal(f"can't write {path}: name a file that ends in one of {', '.join(WRITABLE)}")
         return cls(path)
 
@@ -55,15 +53,15 @@ class Destination:
         """A file for each part, unless the format has sheets or layers."""
         stem, suffixes = _parts(self.path)
         beside = [] if self.suffix in (".xlsx", ".h5ad") else [part for part in parts if part != "filled"]
-        return {"filled": self.path} | {
-            part: self.path.with_name(f"{stem}.{part}{suffixes}") for part in beside
-        }
+        return {"filled": self.path} | {part: self.path.with_name(f"{stem}.{part}{suffixes}") for part in beside}
 
     def check_room(self, dataset: Dataset, genes: int, matrices: int) -> None:
         entries, counts = dataset.shape[0] * genes, dataset.kind == "counts"
         fewer = "keep fewer genes with --genes" if counts else "split the matrix"
         if self.suffix != ".h5ad":
-            require_memory(40 * entries, f"a {self.suffix} result", f"write .h5ad, or {fewer}")
+            require_memory(
+                (800 if self.suffix == ".xlsx" else 40) * entries, f"a {self.suffix} result", f"write .h5ad, or {fewer}"
+            )
         rows, columns = (genes, dataset.shape[0]) if dataset.transposed else (dataset.shape[0], genes)
         if getattr(dataset.source, "pairs", None) is not None:
             rows, columns = entries // (1 + dataset.symmetric), 0
@@ -102,9 +100,7 @@ def check_writable(paths: list[Path], inputs: Iterable[Path], force: bool) -> No
         if path.exists() and any(path.samefile(given) for given in inputs):
             raise Refusal(f"{path} is an input, and is never written over; name another output")
         if path.exists() and not (force and path.is_file()):
-            raise Refusal(
-                f"{path} exists; name another output{', or replace it with --force' * path.is_file()}"
-            )
+            raise Refusal(f"{path} exists; name another output{', or replace it with --force' * path.is_file()}")
         try:
             tempfile.TemporaryFile(dir=path.resolve().parent).close()
         except OSError as error:
@@ -117,10 +113,13 @@ def write_all(writers: Mapping[Path, Callable[[Path], None]]) -> None:
         for path, write in writers.items():
             try:
                 write(renames.enter_context(atomically(path)))
-            except OSError as error:
-                raise Refusal(
-                    f"can't write {path}: {' '.join(str(error.strerror or error).split())[:200]}"
-                ) from None
+            except Exception as error:
+                cause: BaseException | None = error  # writers wrap a full disk in errors of their own
+                while cause and not isinstance(cause, OSError):
+                    cause = cause.__context__
+                if not isinstance(cause, OSError):
+                    raise
+                raise Refusal(f"can't write {path}: {os.strerror(cause.errno) if cause.errno else cause}") from None
 
 
 def _parts(path: Path) -> tuple[str, str]:

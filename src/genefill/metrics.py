@@ -4,16 +4,8 @@ from collections.abc import Container
 
 import numpy as np
 
-_HEADLINES = (
-    "poisson_deviance",
-    "log_nmse",
-    "pearson",
-    "ari",
-    "aupr",
-    "relative_error",
-    "leave_one_out_error",
-)
-_HIGHER = ("pearson", "ari", "aupr", "auroc", "precision", "precision_ratio", "recovery", "silhouette")
+_HEADLINES = ("poisson_deviance", "log_nmse", "pearson", "ari", "aupr", "relative_error", "leave_one_out_error")
+_HIGHER = ("pearson", "ari", "aupr", "auroc", "precision", "precision_ratio", "recovery", "silhouette", "separability")
 _LOWER = ("rmse", "nmse", "mae", "deviance", "error", "seconds", "width", "false_calls")
 
 

@@ -83,10 +83,8 @@ def with_reciprocals(matrix: Matrix, turns: np.ndarray) -> np.ndarray:
     if matrix.symmetric:
         return np.minimum(turns, turns.T)
     unlabelled = isinstance(matrix.rows, pd.RangeIndex) or isinstance(matrix.columns, pd.RangeIndex)
-    if (
-        matrix.kind == "counts"
-        or unlabelled
-        and not (matrix.kind == "interactions" and matrix.rows.equals(matrix.columns))
+    if matrix.kind == "counts" or (
+        unlabelled and not (matrix.kind == "interactions" and matrix.rows.equals(matrix.columns))
     ):
         return turns
     shared = matrix.rows.intersection(matrix.columns)
@@ -126,9 +124,7 @@ class _InTurn(ABC):
 
 
 def _like_counts(matrix: Matrix, entries: np.ndarray) -> sparse.csr_array:
-    return sparse.csr_array(
-        (entries, matrix.values.indices.copy(), matrix.values.indptr.copy()), matrix.shape
-    )
+    return sparse.csr_array((entries, matrix.values.indices.copy(), matrix.values.indptr.copy()), matrix.shape)
 
 
 def _gene_turns(matrix: Matrix, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

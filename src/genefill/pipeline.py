@@ -90,9 +90,7 @@ def tags_of(job: Job) -> dict[str, str]:
     return named | provenance.tags()
 
 
-def perform(
-    setup: Setup, problem: Problem, holdout: Holdout | None, recording: "Recording", folder: Path
-) -> Result:
+def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: "Recording", folder: Path) -> Result:
     job, dataset = setup.job, setup.dataset
     recording.log(params=job.params, tags={"genefill.data_checksum": dataset.checksum})
     destination = Destination(folder / ("completed.h5ad" if dataset.kind == "counts" else "completed.tsv"))
@@ -120,6 +118,4 @@ def perform(
         *fit.notes,
         *["the fit did not converge: allow it more steps"] * (not fit.converged),
     ]
-    return Result(
-        job.name, str(dataset), recording.run_id, folder, dict(scores.metrics), dict(fit.chosen), notes
-    )
+    return Result(job.name, str(dataset), recording.run_id, folder, dict(scores.metrics), dict(fit.chosen), notes)

@@ -33,9 +33,7 @@ def shortlist(
     chances = {sign: np.empty(len(rows)) for sign in scores}
     unmeasured = empty_rows[rows] | empty_columns[columns]
     for sort, among in (("scattered", ~unmeasured), ("unmeasured", unmeasured)):
-        for sign, (held_out, strong) in _held_out(
-            assessments.get(sort, assessments["scattered"]), thresholds
-        ).items():
+        for sign, (held_out, strong) in _held_out(assessments.get(sort, assessments["scattered"]), thresholds).items():
             chances[sign][among] = _calibrated(held_out, strong, scores[sign][among])
     is_negative = chances["negative"] >= chances["positive"]
     probability = np.maximum(*chances.values())
@@ -64,19 +62,16 @@ def precisions(assessment: Assessment, thresholds: dict[str, float]) -> dict[str
     return found
 
 
-def _held_out(
-    assessment: Assessment, thresholds: dict[str, float]
-) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+def _held_out(assessment: Assessment, thresholds: dict[str, float]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     strong = is_strong(assessment.holdout.truth, thresholds)
     scores = strong_chances(assessment.predicted, *assessment.bounds, thresholds)
     return {sign: (scores[sign], strong[sign]) for sign in scores}
 
 
 def _calibrated(held_out: np.ndarray, strong: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Isotonic regression, joined up between its steps. Half a case each way keeps small steps from 0 and 1."""
+    """By isotonic regression. Half a case each way keeps a small step from 0 and from 1."""
     order = np.argsort(held_out)
-    starts = isotonic_regression(strong[order]).blocks
-    sizes = np.diff(starts)
-    centres, hits = (np.add.reduceat(part[order], starts[:-1], dtype=float) for part in (held_out, strong))
+    edges = isotonic_regression(strong[order]).blocks
+    sizes, hits = np.diff(edges), np.add.reduceat(strong[order], edges[:-1], dtype=float)
     rates = isotonic_regression((hits + 0.5) / (sizes + 1), weights=sizes).x
-    return np.interp(scores, centres / sizes, rates)
+    return np.interp(scores, held_out[order], np.repeat(rates, sizes))

@@ -62,7 +62,7 @@ def hold_out(
 def folds(problem: Problem, count: int, enough: int) -> list[Callable[[], tuple[Problem, Holdout]]]:
     """Up to `count` splits that each hold out that share of the entries, or fewer once they hold out `enough`.
 
-    Most partition the entries at random. Every third is in the shape of the holes, as `hold_out`'s are.
+    They partition the entries at random, and for every three there is one more in the shape of the holes.
     Each is a function, since a large problem's folds wouldn't fit in memory together.
     """
     entries = np.flatnonzero(np.triu(problem.observed) if problem.symmetric else problem.observed)
@@ -76,20 +76,14 @@ def folds(problem: Problem, count: int, enough: int) -> list[Callable[[], tuple[
     made: list[Callable[[], tuple[Problem, Holdout]]] = []
     for number, part in enumerate(parts[: max(-(-enough // len(parts[0])), 1)]):
         made.append(partial(at_random, part))
-        made += [partial(hold_out, problem, 1 / count, whole_genes=False, fold=number)] * (
-            number % SHAPED == 0
-        )
+        made += [partial(hold_out, problem, 1 / count, whole_genes=False, fold=number)] * (number % 3 == 0)
     return made
-
-
-SHAPED = 3
 
 
 def empty_shares(problem: Problem) -> tuple[float, float]:
     """The shares of the holes that lie in empty rows and in empty columns."""
-    observed = problem.observed
-    holes = observed.size - np.count_nonzero(observed)
-    rows, columns = (np.count_nonzero(~observed.any(axis=axis)) for axis in (1, 0))
+    holes = int(np.sum(~problem.observed))
+    rows, columns = (int(np.sum(~measured)) for measured in problem.measured)
     corner = rows * columns / 2
     in_rows, in_columns = rows * problem.shape[1] - corner, columns * problem.shape[0] - corner
     return in_rows / max(holes, 1), in_columns / max(holes, 1)

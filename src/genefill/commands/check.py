@@ -33,9 +33,7 @@ def main(options: Namespace) -> int:
         print(f"Wrote the scores of {len(runs)} runs to {path}")
         return 0
 
-    absent = [
-        o for o in result.outcomes if o.status == "failed" or (o.message and o.job.name in baseline.runs)
-    ]
+    absent = [o for o in result.outcomes if o.status == "failed" or (o.message and o.job.name in baseline.runs)]
     verdicts = baseline.judge(runs, {outcome.job.name: outcome.message for outcome in absent})
     for verdict in verdicts:
         for label, lines in (("REGRESSED", verdict.faults), ("improved", verdict.gains)):

@@ -34,9 +34,7 @@ def main(options: Namespace) -> int:
         raise Refusal("--set takes NAME=VALUE, such as penalty=20")
     request = Request(
         file,
-        options=dict(
-            (name, yaml.safe_load(value)) for name, value in (text.split("=", 1) for text in options.set)
-        ),
+        options={text.partition("=")[0]: yaml.safe_load(text.partition("=")[2]) for text in options.set},
         seed=checked("seed", options.seed, Seed),
         thresholds={"negative": options.negative, "positive": options.positive},
         **{
@@ -54,16 +52,12 @@ def _account(request: Request, done: Completion) -> Iterator[str]:
     holes = "zeros" if dataset.kind == "counts" else "empty cells, NA, NaN, #N/A, null"
     yield f"Counted as missing: {', '.join([holes, *request.file.missing])}."
     settings = ", ".join(
-        f"{name}={number(value)}"
-        for name, value in {**done.settings, **fit.chosen}.items()
-        if value is not None
+        f"{name}={number(value)}" for name, value in {**done.settings, **fit.chosen}.items() if value is not None
     )
     yield f"Solver: {request.solver}" + (f" ({settings})." if settings else ".")
     for name in dataset.priors:
         yield f"The prior {name} covers {fit.diagnostics[f'covered.{name}']:,} of {len(dataset.genes):,} genes."
-    guessed = [
-        "the labels don't show which axis has the genes, and the result doesn't depend on it"
-    ] * dataset.guessed
+    guessed = ["the labels don't show which axis has the genes, and the result doesn't depend on it"] * dataset.guessed
     for note in (*dataset.notes, *guessed, *fit.notes, *["the fit did not converge"] * (not fit.converged)):
         yield f"Note: {note}."
     for sort, assessment in done.assessments.items():
@@ -72,9 +66,10 @@ def _account(request: Request, done: Completion) -> Iterator[str]:
         yield "There are too few values to hold any out, so how far to trust the fill is unknown."
     for sign, threshold in request.thresholds.items() if done.precisions else ():
         held_out = len(done.assessments["scattered"].holdout)
+        precision, base = (done.precisions[f"{sign}_{name}"] for name in ("top_precision", "base_rate"))
         yield (
-            f"Strong {sign} (past {threshold:g}): precision {done.precisions[f'{sign}_top_precision']:.0%} in the top "
-            f"{min(TOP, held_out)} of {held_out:,} held-out pairs; base rate {done.precisions[f'{sign}_base_rate']:.1%}."
+            f"Strong {sign} (past {threshold:g}): precision {precision:.0%} in the top "
+            f"{min(TOP, held_out)} of {held_out:,} held-out pairs; base rate {base:.1%}."
         )
     if left := done.left_missing:
         more = f" and {len(left) - MOST_LISTED:,} more" * (len(left) > MOST_LISTED)
@@ -84,12 +79,7 @@ def _account(request: Request, done: Completion) -> Iterator[str]:
 
 
 def _accuracy(title: str, assessment: Assessment) -> Iterator[str]:
-    names = {
-        "poisson_deviance": "Poisson deviance",
-        "pearson": "Pearson",
-        "rmse": "RMSE",
-        "log_rmse": "RMSE of logs",
-    }
+    names = {"poisson_deviance": "Poisson deviance", "pearson": "Pearson", "rmse": "RMSE", "log_rmse": "RMSE of logs"}
     found, control = assessment.metrics, assessment.control
     scores = [
         f"{label} {number(found[key])} (mean control {number(control[key])})"

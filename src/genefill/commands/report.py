@@ -23,19 +23,13 @@ def main(options: Namespace) -> int:
         raise Refusal(f"the experiment {options.experiment!r} has no run that has ended")
     if options.reference and options.reference not in set(labels.solver):
         raise unknown("reference solver", options.reference, set(labels.solver))
-    summaries = {
-        m: summarize(labels, metrics, m, options.reference) for m in _chosen(metrics, options.metric)
-    }
+    summaries = {m: summarize(labels, metrics, m, options.reference) for m in _chosen(metrics, options.metric)}
     summaries = {metric: summary for metric, summary in summaries.items() if not summary.empty}
     if not summaries:
         failed = sum(labels.status != "FINISHED")
-        raise Refusal(
-            f"none of the {len(labels)} runs ({failed} failed) has a score to compare; try --metric"
-        )
+        raise Refusal(f"none of the {len(labels)} runs ({failed} failed) has a score to compare; try --metric")
     print("\n\n".join(aligned(tables.cells(summary, metric)) for metric, summary in summaries.items()))
-    print(
-        "\nDifferences are paired by mask; p-values are Holm-corrected within a dataset, pattern and fraction."
-    )
+    print("\nDifferences are paired by mask; p-values are Holm-corrected within a dataset, pattern and fraction.")
 
     if options.output:
         from genefill.report.page import write_page

@@ -29,9 +29,7 @@ def main(options: Namespace) -> int:
     _show_scores(result)
     show_sweep(result)
     print(f"To compare them: genefill report {plan.jobs[0].experiment}")
-    return int(
-        bool(result.having("failed") or result.trouble) or len(result.having("skipped")) == len(plan.jobs)
-    )
+    return int(bool(result.having("failed") or result.trouble) or len(result.having("skipped")) == len(plan.jobs))
 
 
 def _show_run(result: "Result") -> None:
@@ -48,9 +46,7 @@ def _show_scores(result: "Sweep") -> None:
     scores: dict[tuple[str, str], list[float]] = {}
     for outcome in result.outcomes:
         if metric := headline(outcome.metrics):
-            scores.setdefault((outcome.job.name.rpartition(" ")[0], metric), []).append(
-                outcome.metrics[metric]
-            )
+            scores.setdefault((outcome.job.name.rpartition(" ")[0], metric), []).append(outcome.metrics[metric])
     rows = [[*key, number(sum(values) / len(values)), f"n={len(values)}"] for key, values in scores.items()]
     if 0 < len(rows) <= 40:
         print(aligned(rows))
@@ -58,16 +54,12 @@ def _show_scores(result: "Sweep") -> None:
 
 def show_sweep(result: "Sweep") -> None:
     for status, label in (("finished", "note"), ("skipped", "skipped")):
-        said = Counter(
-            (" ".join(o.job.names.values()), o.message) for o in result.having(status) if o.message
-        )
+        said = Counter((" ".join(o.job.names.values()), o.message) for o in result.having(status) if o.message)
         for (names, message), count in said.items():
             print(f"{label}: {names} ({count} runs): {message}")
     for outcome in result.having("failed"):
         print(f"failed: {outcome.job.name}: {outcome.message}", file=sys.stderr)
     if result.trouble:
         print(f"genefill: {result.trouble}; the results are in {result.folder}", file=sys.stderr)
-    counts = [
-        f"{len(result.having(status))} {status}" for status in ("finished", "reused", "skipped", "failed")
-    ]
+    counts = [f"{len(result.having(status))} {status}" for status in ("finished", "reused", "skipped", "failed")]
     print(f"{len(result.outcomes)} runs: {', '.join(counts)}. MLflow parent {result.parent}")

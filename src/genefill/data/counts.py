@@ -47,9 +47,7 @@ def stored(matrix: Any) -> np.ndarray:
 
 
 def are_whole(values: np.ndarray) -> bool:
-    return not any(
-        (part - np.floor(part) > 0).any() for part in np.array_split(values, 1 + len(values) // 2**22)
-    )
+    return not any((part - np.floor(part) > 0).any() for part in np.array_split(values, 1 + len(values) // 2**22))
 
 
 def layer_of(data: Any, layer: str | None, counts_wanted: bool) -> str | None:

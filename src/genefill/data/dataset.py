@@ -61,6 +61,11 @@ class Matrix:
         observed.flags.writeable = False
         return observed
 
+    @cached_property
+    def measured(self) -> tuple[np.ndarray, np.ndarray]:
+        """Which rows, and which columns, have any observed value."""
+        return self.observed.sum(axis=1) > 0, self.observed.sum(axis=0) > 0
+
     @property
     def genes(self) -> pd.Index:
         """Each gene's label once, from whichever axes hold genes."""
@@ -100,13 +105,7 @@ class Dataset(Matrix):
 
     @classmethod
     def of(
-        cls,
-        matrix: Any,
-        *,
-        kind: Kind | None = None,
-        genes_in: Axis = "columns",
-        layer: str | None = None,
-        **more: Any,
+        cls, matrix: Any, *, kind: Kind | None = None, genes_in: Axis = "columns", layer: str | None = None, **more: Any
     ) -> Self:
         """Check an array, DataFrame, sparse matrix or AnnData, and infer its kind unless that is given.
 
@@ -120,9 +119,7 @@ class Dataset(Matrix):
             labels = matrix.obs_names, matrix.var_names
             complete = matrix.X is None or not np.isnan(stored(matrix.X)).any()
             more["layer"] = found = layer_of(matrix, layer, kind == "counts" or (kind is None and complete))
-            more["notes"] = (f"X holds no counts, so the layer {found!r} was read",) * bool(
-                found and not layer
-            )
+            more["notes"] = (f"X holds no counts, so the layer {found!r} was read",) * bool(found and not layer)
             matrix = matrix.layers[found] if found else matrix.X
         elif layer is not None:
             raise Refusal(f"only an AnnData has layers, so there is no layer {layer!r}")
@@ -153,9 +150,7 @@ class Dataset(Matrix):
     def keeping(self, priors: list[str], truths: list[str]) -> Self:
         """With only these priors and truths, which are read now if they haven't been."""
         kept = replace(
-            self,
-            priors={name: self.priors[name] for name in priors},
-            truths={n: self.truths[n] for n in truths},
+            self, priors={name: self.priors[name] for name in priors}, truths={n: self.truths[n] for n in truths}
         )
         vars(kept)["checksum"] = self.checksum
         return kept
@@ -178,7 +173,8 @@ class Dataset(Matrix):
             shape = f"{rows} × {columns} {'symmetric' if self.symmetric else 'query × library'} interactions"
         else:
             where = "rows" if self.transposed else "columns"
-            shape = f"{self.kind} of {columns} genes (in {where}) × {rows} {'cells' if self.kind == 'counts' else 'samples'}"
+            units = "cells" if self.kind == "counts" else "samples"
+            shape = f"{self.kind} of {columns} genes (in {where}) × {rows} {units}"
         if self.kind == "counts":
             return f"{shape}, {1 - self.values.nnz / (rows * columns):.1%} zeros"
         return f"{shape}, {1 - self.observed.mean():.1%} missing"
@@ -194,9 +190,7 @@ def _numbers(matrix: Any) -> tuple[np.ndarray, pd.Index, pd.Index]:
     """A private float64 copy of the values, and the labels."""
     try:
         if sparse.issparse(matrix):
-            require_memory(
-                24 * matrix.shape[0] * matrix.shape[1], "as a dense matrix this", "read it as counts"
-            )
+            require_memory(24 * matrix.shape[0] * matrix.shape[1], "as a dense matrix this", "read it as counts")
             given = matrix.toarray()
         elif isinstance(matrix, pd.DataFrame):
             given = matrix.to_numpy()

@@ -61,9 +61,7 @@ class File:
             dataset = Dataset.of(source, kind=self.kind, genes_in=genes_in, layer=layer)
             dataset = replace(dataset, guessed=not (is_annotated or self.genes_in))
         dataset = with_genes(dataset, self.add_genes)
-        dataset = replace(
-            dataset, priors=priors, log_base=self.log_base, regulators=among(dataset, self.regulators)
-        )
+        dataset = replace(dataset, priors=priors, log_base=self.log_base, regulators=among(dataset, self.regulators))
         dataset = _in_time(dataset, self.time) if self.time else dataset
         return replace(dataset, truths=self._truths(dataset, source), source=source)
 
@@ -75,7 +73,8 @@ class File:
         axis = self.genes_in or orientation.genes_in(frame, corners, priors.values())
         if extra := _beside_a_map(frame):
             raise Refusal(
-                f"{self.path} is a symmetric map but for the column {extra!r}; say so with --annotation-column (dataset.annotation_columns)"
+                f"{self.path} is a symmetric map but for the column {extra!r}; "
+                "say so with --annotation-column (dataset.annotation_columns)"
             )
         dataset = Dataset.of(frame, kind=kind, genes_in=axis or "rows")
         texts = [str(column.name) or "one with no heading" for column in table.beside.values()][1:]
@@ -135,9 +134,7 @@ def with_genes(dataset: Dataset, names: Any) -> Dataset:
         raise Refusal("genes can't be added to counts")
     listed = pd.Index(read_names(names)).unique()
     new = listed[matches(dataset.columns, listed, {}).sum(axis=0) == 0]
-    values = np.pad(
-        dataset.values, ((0, len(new) * dataset.symmetric), (0, len(new))), constant_values=np.nan
-    )
+    values = np.pad(dataset.values, ((0, len(new) * dataset.symmetric), (0, len(new))), constant_values=np.nan)
     columns, order = dataset.columns.append(new), dataset.column_order
     order = order if order is None else np.append(order, range(len(order), len(columns)))
     rows = columns if dataset.symmetric else dataset.rows
@@ -157,9 +154,7 @@ def _looked_up(path: Any, labels: pd.Index) -> pd.DataFrame:
 def _in_time(dataset: Dataset, time: str) -> Dataset:
     """`time` heads the samples' labels or a column of times, or is a file of sample, time and any series."""
     names = None
-    if time.lower() == str(dataset.rows.name).lower() and all(
-        is_number(str(label)) for label in dataset.rows
-    ):
+    if time.lower() == str(dataset.rows.name).lower() and all(is_number(str(label)) for label in dataset.rows):
         times = np.array([as_number(str(label)) for label in dataset.rows])
     elif time in dataset.columns:
         times, genes = dataset.values[:, list(dataset.columns).index(time)], dataset.columns != time
@@ -172,9 +167,7 @@ def _in_time(dataset: Dataset, time: str) -> Dataset:
         times = numbers_in(records, records.columns[1], time)
         names = pd.factorize(records.iloc[:, 2])[0] if records.shape[1] > 2 else None
     else:
-        raise Refusal(
-            f"dataset.time={time!r} is neither a file, nor a column, nor the heading of numeric labels"
-        )
+        raise Refusal(f"dataset.time={time!r} is neither a file, nor a column, nor the heading of numeric labels")
     if np.isnan(times).any():
         raise Refusal(f"the sample {dataset.rows[np.isnan(times).argmax()]!r} has no time")
     if names is not None and (pd.Series(times).groupby(names).diff() <= 0).any():

@@ -44,9 +44,7 @@ def aliases_of(*tiers: Iterable[tuple[str, str]]) -> dict[str, str]:
     """From (gene, another name) pairs. An earlier tier wins; a name that two genes share in one is dropped."""
     found: dict[str, str] = {}
     for tier in reversed(tiers):
-        pairs = pd.DataFrame(
-            [(gene.lower(), name.lower()) for gene, name in tier if gene and name], columns=[0, 1]
-        )
+        pairs = pd.DataFrame([(gene.lower(), name.lower()) for gene, name in tier if gene and name], columns=[0, 1])
         pairs = pairs.drop_duplicates()
         sole = pairs.drop_duplicates(1, keep=False)
         found |= dict(zip(sole[1], sole[0], strict=True)) | {gene: gene for gene in pairs[0]}

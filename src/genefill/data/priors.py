@@ -74,9 +74,7 @@ class Annotations(Prior):
 
     @classmethod
     def of(cls, genes: Any, terms: Any) -> Self:
-        (rows, genes), (columns, terms) = (
-            pd.factorize(np.asarray(side), sort=True) for side in (genes, terms)
-        )
+        (rows, genes), (columns, terms) = (pd.factorize(np.asarray(side), sort=True) for side in (genes, terms))
         return cls(pd.Index(genes), _greatest(rows, columns, 1.0, (len(genes), len(terms))), pd.Index(terms))
 
     def features(self, labels: pd.Index) -> sparse.csr_array:
@@ -98,9 +96,7 @@ class Annotations(Prior):
         return sparse.vstack(parts, "csr")
 
 
-def _greatest(
-    rows: np.ndarray, columns: np.ndarray, weights: Any, shape: tuple[int, int]
-) -> sparse.csr_array:
+def _greatest(rows: np.ndarray, columns: np.ndarray, weights: Any, shape: tuple[int, int]) -> sparse.csr_array:
     cells = pd.Series(weights, rows.astype(np.int64) * shape[1] + columns, float).groupby(level=0).max()
     cells = cells[cells > 0]
     return sparse.csr_array((cells.to_numpy(), np.divmod(cells.index.to_numpy(), shape[1])), shape)

@@ -80,18 +80,14 @@ class SingleCells:
         if self.study == "cellbench":
             frame = read(fetch("scrna/sc_celseq2.count.csv.gz")).frame
             cells = pd.read_csv(fetch("scrna/sc_celseq2.metadata.csv.gz")).loc[frame.columns]
-            labels = cells.cell_line_demuxlet.where(
-                cells.demuxlet_cls == "SNG"
-            ).to_numpy()  # doublets have none
+            labels = cells.cell_line_demuxlet.where(cells.demuxlet_cls == "SNG").to_numpy()  # doublets have none
             return Dataset.of(frame, kind="counts", genes_in="rows", truths={"labels": labels})
         if self.study == "pbmc3k":
             data = read(fetch("scrna/pbmc3k.rda"))
         else:
             origin = f"{_CELLS[self.study]} as an AnnData of counts with the types in obs['cell_type']"
             data = read(fetch(f"converted/{self.study}.h5ad", origin))
-        return Dataset.of(
-            data, kind="counts", truths={"labels": data.obs.cell_type.astype(object).to_numpy()}
-        )
+        return Dataset.of(data, kind="counts", truths={"labels": data.obs.cell_type.astype(object).to_numpy()})
 
 
 def _chromosome() -> pd.DataFrame:

@@ -41,9 +41,7 @@ class SyntheticModules:
             rng.random(self.genes) < self.overlap, first + rng.integers(1, self.modules, self.genes), first
         )
         members = (modules == first) | (modules == second % self.modules)
-        activity = rng.gamma(4, 0.25, (self.samples, self.modules)) * (
-            rng.random((self.samples, self.modules)) < 0.3
-        )
+        activity = rng.gamma(4, 0.25, (self.samples, self.modules)) * (rng.random((self.samples, self.modules)) < 0.3)
         signal = activity @ (members * rng.uniform(0.7, 1.3, members.shape))
         values = np.maximum(signal + rng.normal(0, self.noise, signal.shape), 0)
         binds = (modules == first) | (members & (rng.random(members.shape) < self.bound))
@@ -53,9 +51,7 @@ class SyntheticModules:
             return Annotations.of(genes[table.nonzero()[1]], factors[table.nonzero()[0]])
 
         frame = pd.DataFrame(values, names("S", self.samples), genes)
-        return Dataset.of(
-            frame, kind="expression", priors={BINDING: sets(binds)}, truths={"planted": sets(members)}
-        )
+        return Dataset.of(frame, kind="expression", priors={BINDING: sets(binds)}, truths={"planted": sets(members)})
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,7 @@ def _gaf() -> Annotations:
 
 
 def _complexes() -> Annotations:
-    _, *rows = (
-        line.split("\t") for line in lines_of(fetch("priors/CYC2008_complex.tab.txt")) if line.strip()
-    )
+    _, *rows = (line.split("\t") for line in lines_of(fetch("priors/CYC2008_complex.tab.txt")) if line.strip())
     return Annotations.of([row[0] for row in rows], [row[2].strip() for row in rows])
 
 

@@ -54,9 +54,7 @@ class Baseline(BaseModel):
             raise Refusal(f"the baseline {path} is not UTF-8 text") from None
         except ValidationError as error:
             fault = error.errors()[0]
-            raise Refusal(
-                f"{path} is not a baseline: {' '.join(map(str, fault['loc']))}: {fault['msg']}"
-            ) from None
+            raise Refusal(f"{path} is not a baseline: {' '.join(map(str, fault['loc']))}: {fault['msg']}") from None
 
     @classmethod
     def of(cls, runs: Runs, tolerances: Mapping[str, Tolerance]) -> Self:
@@ -66,9 +64,7 @@ class Baseline(BaseModel):
             return metric in tolerances or (direction(metric) != 0 and not metric.endswith("seconds"))
 
         kept = {
-            name: {
-                m: float(f"{v:.6g}") if math.isfinite(v) else None for m, v in scores.items() if guarded(m)
-            }
+            name: {m: float(f"{v:.6g}") if math.isfinite(v) else None for m, v in scores.items() if guarded(m)}
             for name, scores in runs.items()
         }
         defaults = {metric: Tolerance() for metric in sorted(set().union(*kept.values()))}
@@ -76,9 +72,7 @@ class Baseline(BaseModel):
 
     def write(self, path: Path) -> None:
         with atomically(path) as partial:
-            partial.write_text(
-                json.dumps(self.model_dump(), indent=2, ensure_ascii=False) + "\n", encoding="utf-8"
-            )
+            partial.write_text(json.dumps(self.model_dump(), indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
     def judge(self, runs: Runs, absences: Mapping[str, str]) -> list[Verdict]:
         """`absences` says why a run gave no scores."""

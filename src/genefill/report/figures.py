@@ -37,9 +37,7 @@ def _panels(summary: pd.DataFrame, figure: Figure) -> Iterator[tuple[Axes, pd.Da
     if len(groups) > MOST_PANELS:
         figure.suptitle(f"the first {MOST_PANELS} of {len(groups)} panels")
     groups = groups[:MOST_PANELS]
-    looks = zip(
-        sorted(set(summary.solver)), cycle(colormaps["tab10"](range(10))), cycle("os^vDPX"), strict=False
-    )
+    looks = zip(sorted(set(summary.solver)), cycle(colormaps["tab10"](range(10))), cycle("os^vDPX"), strict=False)
     styles = {solver: {"color": color, "marker": marker, "markersize": 4} for solver, color, marker in looks}
     across = max(min(len(groups), PANELS_ACROSS), 1)
     down = -(-len(groups) // across)

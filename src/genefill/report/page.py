@@ -21,11 +21,7 @@ _FIGURES = {
 
 
 def write_page(
-    path: Path,
-    experiment: str,
-    runs: pd.DataFrame,
-    summaries: Mapping[str, pd.DataFrame],
-    reference: str | None,
+    path: Path, experiment: str, runs: pd.DataFrame, summaries: Mapping[str, pd.DataFrame], reference: str | None
 ) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_table(runs.reset_index(drop=True), path.with_name(f"{path.stem}-runs.csv"))

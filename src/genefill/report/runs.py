@@ -39,9 +39,7 @@ def tabulate(runs: Iterable["Run"]) -> tuple[pd.DataFrame, pd.DataFrame]:
     # An interrupted run says nothing of the solver, so it counts only if nothing else stands for it.
     order = labels.assign(told=labels.status != "KILLED").sort_values(["told", "started"], kind="stable")
     kept = order.drop_duplicates([*CONDITION, "solver", "seed"], keep="last").index
-    metrics = pd.DataFrame([run.data.metrics for run in runs], dtype=float).drop(
-        columns="objective", errors="ignore"
-    )
+    metrics = pd.DataFrame([run.data.metrics for run in runs], dtype=float).drop(columns="objective", errors="ignore")
     metrics = metrics.where(labels.status == "FINISHED", axis=0)
     return labels.loc[kept].drop(columns="started"), metrics.loc[kept]
 
@@ -60,9 +58,7 @@ def _checksums(tags: pd.DataFrame, params: pd.DataFrame, names: pd.Series) -> pd
     """The data's checksum, only where one dataset config has stood for different data."""
     found = tags.get("genefill.data_checksum", pd.Series(index=tags.index, dtype=object))
     configs = [names, *(column for _, column in _options(params, "dataset").items())]
-    return found.map(lambda text: text[:8], na_action="ignore").where(
-        found.groupby(configs).transform("nunique") > 1
-    )
+    return found.map(lambda text: text[:8], na_action="ignore").where(found.groupby(configs).transform("nunique") > 1)
 
 
 def _labels(names: pd.Series, options: pd.DataFrame) -> pd.Series:

@@ -11,9 +11,7 @@ FEWEST_PAIRS = 6
 """With fewer, a two-sided signed-rank test can't reach p < 0.05 whatever the scores."""
 
 
-def summarize(
-    labels: pd.DataFrame, metrics: pd.DataFrame, metric: str, reference: str | None
-) -> pd.DataFrame:
+def summarize(labels: pd.DataFrame, metrics: pd.DataFrame, metric: str, reference: str | None) -> pd.DataFrame:
     """A row per condition and solver. Conditions in which no run has the metric are left out."""
     seconds = metrics.get("solve_seconds", np.nan)
     runs = labels.assign(score=metrics[metric], seconds=seconds, failed=labels.status != "FINISHED")

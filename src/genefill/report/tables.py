@@ -34,8 +34,6 @@ def _shown(value: float, form: str) -> str:
 
 def latex(rows: list[list[str]]) -> str:
     """A tabular for the booktabs package."""
-    header, *body = (
-        " & ".join(re.sub(".", lambda m: _LATEX.get(m[0], m[0]), c) for c in row) for row in rows
-    )
+    header, *body = (" & ".join(re.sub(".", lambda m: _LATEX.get(m[0], m[0]), c) for c in row) for row in rows)
     lines = [r"\begin{tabular}{llrlrlrrrrrrrl}", r"\toprule", header + r" \\", r"\midrule"]
     return "\n".join([*lines, *(line + r" \\" for line in body), r"\bottomrule", r"\end{tabular}", ""])

@@ -34,17 +34,11 @@ class Sample:
         """Cells with no label are left out. `filtered` keeps the genes that pass McImpute's filter."""
         counts = trial.problem.values
         labels = np.asarray(trial.dataset.truths.get("labels", np.zeros(counts.shape[0])), object)
-        cells = np.sort(
-            generator(trial.problem.seed, "cells").permutation(np.flatnonzero(pd.notna(labels)))[:most]
-        )
+        cells = np.sort(generator(trial.problem.seed, "cells").permutation(np.flatnonzero(pd.notna(labels)))[:most])
         kept = expressed(counts)
         genes = np.flatnonzero(kept) if filtered and kept.sum() > 2 else slice(None)
-        after = np.concatenate(
-            [trial.fit.estimate[part][:, genes] for part in np.array_split(cells, 8) if len(part)]
-        )
-        return cls(
-            counts[cells][:, genes].toarray(), after, size_factors(counts)[cells], labels[cells].astype(str)
-        )
+        after = np.concatenate([trial.fit.estimate[part][:, genes] for part in np.array_split(cells, 8) if len(part)])
+        return cls(counts[cells][:, genes].toarray(), after, size_factors(counts)[cells], labels[cells].astype(str))
 
     def logged(self, counts: np.ndarray) -> np.ndarray:
         return np.log2(1 + counts / self.factors, dtype=np.float32)
@@ -87,11 +81,7 @@ class Separability:
         with np.errstate(invalid="ignore", divide="ignore"):
             similarity = np.nan_to_num(np.corrcoef(rankdata(sample.after, axis=1), dtype=np.float32))
         np.fill_diagonal(similarity, np.nan)
-        types = [
-            name
-            for name, count in zip(*np.unique(sample.labels, return_counts=True), strict=True)
-            if count > 1
-        ]
+        types = [name for name, count in zip(*np.unique(sample.labels, return_counts=True), strict=True) if count > 1]
 
         def median(first: str, second: str) -> float:
             return float(np.nanmedian(similarity[np.ix_(sample.labels == first, sample.labels == second)]))
@@ -126,9 +116,7 @@ class Embedding:
         return Scores(metrics, figures={"tsne": partial(_draw_maps, maps, found, sample.labels)})
 
 
-def _draw_maps(
-    maps: dict[str, np.ndarray], scores: dict[str, float], labels: np.ndarray, figure: "Figure"
-) -> None:
+def _draw_maps(maps: dict[str, np.ndarray], scores: dict[str, float], labels: np.ndarray, figure: "Figure") -> None:
     from matplotlib import colormaps
 
     figure.set_size_inches(11, 4.5)

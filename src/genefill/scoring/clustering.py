@@ -39,10 +39,7 @@ class Clustering:
         problem, truths = trial.problem, trial.dataset.truths
         saw_annotations = any(isinstance(prior, Annotations) for prior in problem.priors.values())
         found, pictures, table = {}, {}, pd.DataFrame({"gene": problem.rows})
-        for prefix, profiles in (
-            ("before_", np.nan_to_num(problem.values)),
-            ("", filled(problem, trial.fit)),
-        ):
+        for prefix, profiles in (("before_", np.nan_to_num(problem.values)), ("", filled(problem, trial.fit))):
             similarity = _correlations(profiles)
             tree = hierarchy.linkage(squareform(1 - similarity, checks=False), "average")
             count = max(len(profiles) // self.genes_per_cluster, 1)

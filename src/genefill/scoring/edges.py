@@ -51,9 +51,7 @@ def _against_gold(trial: Trial) -> Scores:
     found = _ranking(true[possible], strength[possible])
     undirected = _ranking((true | true.T)[pairs], np.maximum(strength, strength.T)[pairs])
     found |= {f"undirected_{name}": value for name, value in undirected.items()}
-    return Scores(
-        found, figures={"precision_recall": partial(_draw_curve, true[possible], strength[possible])}
-    )
+    return Scores(found, figures={"precision_recall": partial(_draw_curve, true[possible], strength[possible])})
 
 
 def _ranking(is_true: np.ndarray, strength: np.ndarray) -> dict[str, float]:

@@ -33,11 +33,5 @@ def enrichment(groups: np.ndarray, genes: pd.Index, annotations: Annotations) ->
     cases, case = np.unique([overlap - 1, term_sizes[term], sizes[group]], axis=1, return_inverse=True)
     p = stats.hypergeom.sf(cases[0], len(firsts), cases[1], cases[2])[case.ravel()]
     corrected = np.minimum(p * np.sum(term_sizes >= 2), 1)
-    table = {
-        "group": group,
-        "term": annotations.terms[term],
-        "genes": overlap,
-        "p": p,
-        "corrected": corrected,
-    }
+    table = {"group": group, "term": annotations.terms[term], "genes": overlap, "p": p, "corrected": corrected}
     return pd.DataFrame(table).sort_values("p", kind="stable", ignore_index=True)

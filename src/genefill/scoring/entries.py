@@ -29,19 +29,18 @@ class HiddenEntries:
         truth, predicted = holdout.truth, holdout.predicted(trial.fit.estimate)
         found = {"hidden": len(holdout), **accuracy(problem, holdout, trial.fit.estimate, predicted)}
         columns = {"truth": truth, "predicted": predicted}
-        if trial.fit.lower is not None:
-            lower, upper = columns["lower"], columns["upper"] = (
-                holdout.predicted(b) for b in (trial.fit.lower, trial.fit.upper)
+        if trial.fit.lower is not None and problem.kind != "counts":  # theirs is for the expected count
+            lower, upper = holdout.predicted(trial.fit.lower), holdout.predicted(trial.fit.upper)
+            columns |= {"lower": lower, "upper": upper}
+            covered, strongest = (
+                (lower <= truth) & (truth <= upper),
+                np.abs(predicted) >= np.quantile(np.abs(predicted), 0.98),
             )
-            if not holdout.thinned:
-                found |= {
-                    "coverage": np.mean((lower <= truth) & (truth <= upper)),
-                    "interval_width": np.mean(upper - lower),
-                }
+            found |= {"coverage": covered.mean(), "strong_coverage": covered[strongest].mean()}
+            found |= {"interval_width": np.mean(upper - lower)}
+            found["constant_width"] = 2 * np.quantile(np.abs(truth - predicted), covered.mean())
         if problem.kind == "interactions":
-            for name, chances in strong_chances(
-                predicted, columns.get("lower"), columns.get("upper")
-            ).items():
+            for name, chances in strong_chances(predicted, columns.get("lower"), columns.get("upper")).items():
                 found[f"{name}_aupr"] = metrics.aupr(is_strong(truth)[name], chances)
         labels = [problem.rows[holdout.rows], problem.columns[holdout.columns]]
         row, column = labels[::-1] if trial.dataset.transposed else labels
@@ -57,9 +56,7 @@ def accuracy(problem: Problem, holdout: Holdout, estimate: Any, predicted: np.nd
     found = metrics.errors(holdout.truth, predicted)
     if problem.kind == "counts":
         factors = size_factors(problem.values)[holdout.rows, 0]
-        logs = metrics.errors(
-            *(np.log2(1 + counts.clip(0) / factors) for counts in (holdout.truth, predicted))
-        )
+        logs = metrics.errors(*(np.log2(1 + counts.clip(0) / factors) for counts in (holdout.truth, predicted)))
         found |= {f"log_{name}": logs[name] for name in ("nmse", "rmse", "mae")}
     return found
 

@@ -67,10 +67,7 @@ class Zeros:
         bins = np.ceil(bulk[bulk > 0].rank(pct=True) * (BINS - 1)).reindex(bulk.index).mask(bulk == 0, 0)
         shares = {title: (getattr(sample, title) < ZERO_BELOW).mean(axis=0) for title in ("before", "after")}
         table = pd.DataFrame({"bulk": bulk, **shares}).groupby(bins.rename("bin")).mean()
-        found = {
-            "zeros_where_unexpressed": table.after.get(0, np.nan),
-            "zeros_where_high": table.after.iloc[-1],
-        }
+        found = {"zeros_where_unexpressed": table.after.get(0, np.nan), "zeros_where_high": table.after.iloc[-1]}
         if "silent" in truths:
             off = truths["silent"].loc[sample.labels].to_numpy()
             switched = ~off.all(axis=0) & off.any(axis=0)
@@ -107,9 +104,7 @@ class Differential:
         sample, differs = Sample.of(trial, self.most_cells), trial.dataset.truths["differential"]
         groups = [sample.labels == name for name in self.types or np.unique(sample.labels)[:2]]
         if len(groups) < 2 or not all(group.any() for group in groups):
-            raise Refusal(
-                f"two types are needed to compare, and the cells have {', '.join(np.unique(sample.labels))}"
-            )
+            raise Refusal(f"two types are needed to compare, and the cells have {', '.join(np.unique(sample.labels))}")
         found = {}
         for prefix, counts in (("before_", sample.before), ("", sample.after)):
             # Rounded, so that a value that is the same in all cells isn't ranked by its rounding error.

@@ -38,9 +38,7 @@ class Modules:
         module, gene = members.nonzero()
         direction = np.where(weights[members] > 0, "up", "down")
         table = pd.DataFrame({"module": names[module], "gene": genes[gene], "direction": direction})
-        table = table.assign(weight=np.abs(weights[members])).iloc[
-            np.lexsort((-np.abs(weights[members]), module))
-        ]
+        table = table.assign(weight=np.abs(weights[members])).iloc[np.lexsort((-np.abs(weights[members]), module))]
         in_play = weights.any(axis=0)
         scores = Scores(
             {
@@ -59,9 +57,7 @@ class Modules:
             listed = terms.assign(group=names[terms.group]).rename(columns={"group": "module"})
             scores |= Scores({"go_terms_per_module": len(terms) / len(names)}, {"module_terms": listed})
         if "planted" in truths:
-            scores |= Scores(
-                {"module_recovery": _recovery(members, truths["planted"].features(genes).toarray().T)}
-            )
+            scores |= Scores({"module_recovery": _recovery(members, truths["planted"].features(genes).toarray().T)})
         return scores
 
 
@@ -71,13 +67,10 @@ def _factors(members: np.ndarray, names: pd.Index, binding: np.ndarray, factors:
     shared = targets >= 2
     under = members & (shared.astype(np.float32) @ binding.T > 0)
     module, factor = shared.nonzero()
-    table = pd.DataFrame(
-        {"module": names[module], "factor": factors[factor], "targets": targets[shared].astype(int)}
-    )
+    table = pd.DataFrame({"module": names[module], "factor": factors[factor], "targets": targets[shared].astype(int)})
     share = np.mean(under.sum(axis=1) / np.maximum(members.sum(axis=1), 1))
     return Scores(
-        {"factors_per_module": shared.sum(axis=1).mean(), "share_under_a_factor": share},
-        {"module_factors": table},
+        {"factors_per_module": shared.sum(axis=1).mean(), "share_under_a_factor": share}, {"module_factors": table}
     )
 
 
@@ -102,10 +95,7 @@ def _correlated_within(trial: Trial, members: np.ndarray, in_play: np.ndarray) -
 
 def _write_gmt(table: pd.DataFrame, path: Path) -> None:
     sets = table.groupby(["module", "direction"], sort=False).gene
-    lines = (
-        "\t".join(["_".join(key), "genefill", *(" ".join(str(g).split()) for g in genes)])
-        for key, genes in sets
-    )
+    lines = ("\t".join(["_".join(key), "genefill", *(" ".join(str(g).split()) for g in genes)]) for key, genes in sets)
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 

@@ -11,10 +11,7 @@ def is_strong(scores: np.ndarray, thresholds: dict[str, float] = THRESHOLDS) -> 
 
 
 def strong_chances(
-    estimate: np.ndarray,
-    lower: np.ndarray | None,
-    upper: np.ndarray | None,
-    thresholds: dict[str, float] = THRESHOLDS,
+    estimate: np.ndarray, lower: np.ndarray | None, upper: np.ndarray | None, thresholds: dict[str, float] = THRESHOLDS
 ) -> dict[str, np.ndarray]:
     """Scores that rise with the chance of passing each threshold: how far past it, in the interval's reach."""
     if lower is None or upper is None:

@@ -75,12 +75,7 @@ def _draw_neighbourhood(graph: Any, centre: int, genes: pd.Index, figure: "Figur
     weights = np.array([weight for *_, weight in near.edges(data="weight")])
     figure.set_size_inches(7, 7)
     axes = figure.subplots()
-    places, widths = (
-        nx.shell_layout(near, [[centre], neighbours]),
-        0.3 + 4 * weights / weights.max(initial=1e-12),
-    )
+    places, widths = (nx.shell_layout(near, [[centre], neighbours]), 0.3 + 4 * weights / weights.max(initial=1e-12))
     labels = {node: str(genes[node]) for node in near}
-    nx.draw(
-        near, places, axes, labels=labels, width=widths, node_color="#cfe0f5", edge_color="grey", font_size=8
-    )
+    nx.draw(near, places, axes, labels=labels, width=widths, node_color="#cfe0f5", edge_color="grey", font_size=8)
     axes.set_title(f"the strongest neighbours of {genes[centre]}")

@@ -53,15 +53,11 @@ class ALRA:
 def _rank(values: np.ndarray) -> int:
     gaps = -np.diff(values)
     noise = gaps[int((1 - NOISE_SHARE) * len(gaps)) :]
-    return (
-        int(np.flatnonzero(gaps > noise.mean() + SIGMAS * noise.std()).max(initial=0)) + 1 if len(gaps) else 1
-    )
+    return int(np.flatnonzero(gaps > noise.mean() + SIGMAS * noise.std()).max(initial=0)) + 1 if len(gaps) else 1
 
 
 def _moments(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean and standard deviation of each row's non-zero values."""
     count = np.count_nonzero(rows, axis=1, keepdims=True).astype(np.float32)
     mean = rows.sum(axis=1, keepdims=True) / np.maximum(count, 1)
-    return mean, np.sqrt(
-        np.sum((rows - mean) ** 2 * (rows > 0), axis=1, keepdims=True) / np.maximum(count - 1, 1)
-    )
+    return mean, np.sqrt(np.sum((rows - mean) ** 2 * (rows > 0), axis=1, keepdims=True) / np.maximum(count - 1, 1))

@@ -59,9 +59,7 @@ class Auto:
 
     def fit(self, problem: Problem) -> Fit:
         if problem.kind == "counts":
-            return replace(
-                CountModel().fit(problem), chosen={"models": "count_model", "why": "the data are counts"}
-            )
+            return replace(CountModel().fit(problem), chosen={"models": "count_model", "why": "the data are counts"})
         seen = problem.values[problem.observed]
         if len(seen) < FEWEST_VALUES:
             raise Refusal("too few values are observed to hold any out; use the solver mean")
@@ -71,7 +69,7 @@ class Auto:
         mean, scale = seen.mean(), seen.std() or 1.0
         # Rounded, so that data in other units give the very same numbers to learn from.
         standard = replace(problem, values=np.round((problem.values - mean) / scale * 2**14) / 2**14)
-        rows, columns = problem.observed.any(axis=1), problem.observed.any(axis=0)
+        rows, columns = problem.measured
         core = np.ix_(rows, columns)
         measured = replace(
             standard, values=standard.values[core], rows=problem.rows[rows], columns=problem.columns[columns]
@@ -80,15 +78,12 @@ class Auto:
         found = np.zeros((3, *problem.shape), np.float32)
         with numerics():
             members = Members(measured, self.without)
-            found[:, *core], stack = _scattered(measured, members)
+            found[:, core[0], core[1]], stack = _scattered(measured, members)
             if not (rows.all() and columns.all()):
                 _unmeasured(replace(standard, priors=members.problem.priors), found)
         estimate, lower, upper = (mean + scale * symmetrized(problem, part) for part in found)
         errors = pd.Series(members.errors, dtype=float).sort_values() * scale
-        models = [
-            *errors.index,
-            *["prior_ridge"] * bool(members.problem.priors and not (rows.all() and columns.all())),
-        ]
+        models = [*errors.index, *["prior_ridge"] * bool(members.problem.priors and not (rows.all() and columns.all()))]
         ignored = bool(problem.priors) and max(measured.shape) > LONGEST_KERNEL
         return Fit(
             estimate=estimate,
@@ -107,7 +102,9 @@ class Auto:
 
 def _why(problem: Problem, members: Members) -> str:
     shape = "a symmetric map" if problem.symmetric else "a {:,} × {:,} matrix".format(*problem.shape)
-    return f"they suit {shape}, and {min(members.errors, key=members.errors.__getitem__, default='none')} did best alone"
+    return (
+        f"they suit {shape}, and {min(members.errors, key=members.errors.__getitem__, default='none')} did best alone"
+    )
 
 
 def _scattered(problem: Problem, members: Members) -> tuple[np.ndarray, Stack]:
@@ -137,9 +134,9 @@ def _stacked(
     share = max(CALIBRATION_SHARE, min(0.4, 100 / len(names)))
     unseen = (rng.permutation(len(names)) < share * len(names))[group]
     training = unseen if unseen.all() else ~unseen
-    return Stack.learnt(
-        features[training], truth[training], evidence.estimates, evidence.mirror, rng
-    ).calibrated(features[unseen], truth[unseen])
+    return Stack.learnt(features[training], truth[training], evidence.estimates, evidence.mirror, rng).calibrated(
+        features[unseen], truth[unseen]
+    )
 
 
 def _predicted(
@@ -158,25 +155,20 @@ def _unmeasured(problem: Problem, found: np.ndarray) -> None:
     """Fill in the empty rows of `found` and then its empty columns, where the former count as measured."""
     whole, seen = np.where(problem.observed, problem.values, found[0]).astype(np.float32), problem.observed
     for axis, labels in enumerate((problem.rows, problem.columns)):
-        measured, others = seen.any(axis=1 - axis), seen.any(axis=axis) | bool(axis)
+        measured, others = problem.measured[axis], problem.measured[1 - axis] | bool(axis)
         if measured.all():
             continue
         lines, target = np.moveaxis(whole, axis, 0), np.moveaxis(found, axis + 1, 1)
         priors = problem.priors if axis or problem.kind == "interactions" else {}
         kernels = prior_kernels(priors, labels)
-        direct, rng = (
-            [prior.among(labels) for prior in priors.values()],
-            generator(problem.seed, "unmeasured"),
-        )
+        direct, rng = ([prior.among(labels) for prior in priors.values()], generator(problem.seed, "unmeasured"))
         evidence = from_priors(lines[:, others], measured, kernels, direct)
         if problem.symmetric:
             evidence.shared.extend(links[:, others] for links in links_of(kernels, direct))
         if not (axis and problem.symmetric):
             examples = np.argwhere(np.moveaxis(seen, axis, 0)[:, others])
             rows, columns = examples[rng.permutation(len(examples))[: 2 * ENOUGH_ENTRIES]].T
-            stack = _stacked(
-                problem, evidence, evidence.at(rows, columns), lines[:, others][rows, columns], rows
-            )
+            stack = _stacked(problem, evidence, evidence.at(rows, columns), lines[:, others][rows, columns], rows)
         block = np.ix_(~measured, others)
-        target[:, *block] = _predicted((0, others.sum()), evidence, stack, np.flatnonzero(~measured), False)
+        target[:, block[0], block[1]] = _predicted((0, others.sum()), evidence, stack, np.flatnonzero(~measured), False)
         lines[block] = target[0][block]

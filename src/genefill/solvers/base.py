@@ -97,9 +97,7 @@ def check_uses_priors(solver: Solver, matrix: Matrix) -> None:
     used = priors_for(solver, matrix) if matrix.kind != "counts" else []
     if ignored := [name for name in matrix.priors if name not in used]:
         takers = "nnscb" if BINDING in ignored else "auto or ngmc, on scores or expression"
-        raise Refusal(
-            f"{type(solver).__name__} would ignore the prior {ignored[0]!r}; leave it out, or use {takers}"
-        )
+        raise Refusal(f"{type(solver).__name__} would ignore the prior {ignored[0]!r}; leave it out, or use {takers}")
 
 
 def priors_for(solver: Solver, matrix: Matrix) -> list[str]:

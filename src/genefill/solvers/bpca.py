@@ -44,9 +44,7 @@ class BPCA:
         start = _State(np.zeros_like(data), loadings, np.zeros((rank, rank), np.float32), np.float32(2))
         with numerics():
             on_device = jax.device_put(data)
-            found = iterate(
-                lambda s: _step(on_device, s), start, tolerance=self.tolerance, max_steps=self.max_steps
-            )
+            found = iterate(lambda s: _step(on_device, s), start, tolerance=self.tolerance, max_steps=self.max_steps)
         estimate = np.asarray(found.state.estimate)
         estimate = center + scale * symmetrized(problem, estimate if tall else estimate.T)
         return Fit(estimate=estimate, history=found.history, converged=found.converged)
@@ -62,10 +60,7 @@ class _State(NamedTuple):
 @jax.jit
 def _step(data: jax.Array, state: _State) -> tuple[_State, jax.Array, jax.Array]:
     (count, width), holes = data.shape, jnp.isnan(data)
-    filled, identity = (
-        jnp.where(holes, state.estimate, data),
-        jnp.eye(len(state.uncertainty), dtype=data.dtype),
-    )
+    filled, identity = (jnp.where(holes, state.estimate, data), jnp.eye(len(state.uncertainty), dtype=data.dtype))
     moment = state.loadings.T @ state.loadings + width * state.uncertainty
     doubt = jnp.linalg.inv(identity + state.precision * moment)
     scores = filled @ (state.precision * state.loadings @ doubt)
@@ -78,10 +73,6 @@ def _step(data: jax.Array, state: _State) -> tuple[_State, jax.Array, jax.Array]
     spread = count * jnp.sum(doubt * (loadings.T @ loadings + width * uncertainty)) + width * jnp.sum(
         uncertainty * gram
     )
-    noise = (
-        jnp.sum((filled - estimate) ** 2 * ~holes) / jnp.sum(~holes, dtype=data.dtype)
-        + spread / data.size
-        + 1e-4
-    )
+    noise = jnp.sum((filled - estimate) ** 2 * ~holes) / jnp.sum(~holes, dtype=data.dtype) + spread / data.size + 1e-4
     change = jnp.sqrt(jnp.mean((estimate - state.estimate) ** 2))
     return _State(estimate, loadings, uncertainty, 1 / noise), noise, change

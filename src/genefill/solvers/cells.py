@@ -28,9 +28,7 @@ def expressed(counts: sparse.csr_array, reads: float = 3, cells: int = 3) -> np.
     return np.bincount(counts.indices[counts.data >= reads], minlength=counts.shape[1]) >= cells
 
 
-def require_dense(
-    shape: tuple[int, ...], copies: float, instead: str = "use solver=auto, which stays sparse"
-) -> None:
+def require_dense(shape: tuple[int, ...], copies: float, instead: str = "use solver=auto, which stays sparse") -> None:
     require_memory(
         4 * copies * shape[0] * shape[1], f"this method, on {shape[0]:,} cells × {shape[1]:,} genes,", instead
     )
@@ -46,7 +44,7 @@ def principal_axes(matrix: Any, count: int, rng: np.random.Generator, passes: in
     def transposed_times(image: np.ndarray) -> np.ndarray:
         return matrix.T @ image - mean.T * image.sum(axis=0)
 
-    centred = LinearOperator(matrix.shape, times, matmat=times, rmatmat=transposed_times, dtype=matrix.dtype)
+    centred = LinearOperator(matrix.shape, times, transposed_times, times, matrix.dtype, transposed_times)
     return leading(centred, count, rng, passes)[1]
 
 
@@ -55,9 +53,7 @@ def principal_components(matrix: Any, count: int, rng: np.random.Generator) -> n
     return scores - scores.mean(axis=0)
 
 
-def nearest_cells(
-    points: np.ndarray, count: int, among: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
+def nearest_cells(points: np.ndarray, count: int, among: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
     """The positions and distances of each point's nearest, nearest first. A point is its own nearest."""
     among = np.arange(len(points)) if among is None else among
     others, squares = points[among], np.sum(points**2, axis=1)

@@ -38,9 +38,7 @@ class Mean:
     def fit(self, problem: Problem) -> Fit:
         if problem.kind == "counts":
             totals, genes = problem.values.sum(axis=1), problem.values.sum(axis=0)
-            return Fit(
-                estimate=Lazy(problem.shape, lambda cells: np.outer(totals[cells], genes / genes.sum()))
-            )
+            return Fit(estimate=Lazy(problem.shape, lambda cells: np.outer(totals[cells], genes / genes.sum())))
         return Fit(estimate=additive_fit(problem))
 
 

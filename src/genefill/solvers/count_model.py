@@ -53,10 +53,7 @@ class CountModel:
         estimate = Lazy(problem.shape, lambda cells: model.posterior(cells)[0])
         lower, upper = (Lazy(problem.shape, partial(_quantile, model, widening, z)) for z in (-Z_90, Z_90))
         return Fit(
-            estimate=estimate,
-            lower=lower,
-            upper=upper,
-            diagnostics={"varying_genes": model.loadings.any(axis=0).sum()},
+            estimate=estimate, lower=lower, upper=upper, diagnostics={"varying_genes": model.loadings.any(axis=0).sum()}
         )
 
     def _model(self, counts: sparse.csr_array, seed: int) -> "_Model":
@@ -68,12 +65,9 @@ class CountModel:
     def _states(self, counts: sparse.csr_array, sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Orthonormal under the cells' sizes as weights."""
         anchors = np.sort(rng.permutation(counts.shape[0])[:ANCHORS])
-        axes = principal_axes(
-            normalised(counts[anchors], sizes[anchors]).log1p(), self.components, rng, passes=3
-        )
+        axes = principal_axes(normalised(counts[anchors], sizes[anchors]).log1p(), self.components, rng, passes=3)
         parts = (
-            normalised(counts[cells], sizes[cells]).log1p() @ axes.T
-            for cells in row_blocks(counts.shape, 1 << 26)
+            normalised(counts[cells], sizes[cells]).log1p() @ axes.T for cells in row_blocks(counts.shape, 1 << 26)
         )
         smooth = np.concatenate(list(parts))
         points = smooth[:, : max(self.components // 2, 1)]
@@ -137,9 +131,7 @@ def _regressed(counts: sparse.csr_array, sizes: np.ndarray, states: np.ndarray) 
     freedom = max(cells - count - 1, 1)
     excess = (squares / level - cells * level - level * np.sum(raw**2, axis=0)) / freedom - 1
     error = (2 + 1 / level) / freedom / level**2
-    usual = max(
-        np.quantile(excess / level, 0.5, weights=1 / (error + 0.01), method="inverted_cdf"), LEAST_DISPERSION
-    )
+    usual = max(np.quantile(excess / level, 0.5, weights=1 / (error + 0.01), method="inverted_cdf"), LEAST_DISPERSION)
     trust = usual**2 / (usual**2 + error)
     dispersion = np.clip(trust * excess / level + (1 - trust) * usual, LEAST_DISPERSION, 10)
     noise = 1 / level + dispersion
@@ -150,8 +142,7 @@ def _regressed(counts: sparse.csr_array, sizes: np.ndarray, states: np.ndarray) 
     for _ in range(15):
         kept = of_gene * of_component / (of_gene * of_component + noise)
         of_component = (
-            np.sum((kept * raw) ** 2 / of_gene, axis=1, keepdims=True) / kept.sum(axis=1, keepdims=True)
-            + 1e-9
+            np.sum((kept * raw) ** 2 / of_gene, axis=1, keepdims=True) / kept.sum(axis=1, keepdims=True) + 1e-9
         )
         of_gene = (np.sum(((kept * raw) ** 2 + kept * noise) / of_component, axis=0) + 2) / (count + 2)
     varies = np.sum(kept * (raw**2 / noise - 1), axis=0) > CLEAR_GENE * np.sqrt(2 * np.sum(kept**2, axis=0))

@@ -42,27 +42,18 @@ class Evidence:
             return matrix[rows * (matrix.shape[0] > 1), columns * (matrix.shape[1] > 1)]
 
         features = [read(matrix, rows, columns) for matrix in (*self.shared, *self.sided)]
-        return np.stack(
-            features + [read(matrix, columns, rows) for matrix in self.sided], axis=1, dtype=np.float32
-        )
+        return np.stack(features + [read(matrix, columns, rows) for matrix in self.sided], axis=1, dtype=np.float32)
 
 
-def from_neighbours(
-    values: np.ndarray, estimate: np.ndarray, kernels: Mapping[str, np.ndarray]
-) -> list[np.ndarray]:
+def from_neighbours(values: np.ndarray, estimate: np.ndarray, kernels: Mapping[str, np.ndarray]) -> list[np.ndarray]:
     """For each entry, what its column holds in the rows most like its row, and how sure that is."""
     seen = (~np.isnan(values)).astype(np.float32)
     data = np.nan_to_num(values)
     whole, count = np.where(seen > 0, data, estimate), seen.sum(axis=1, keepdims=True)
     residuals, likeness = seen * (data - estimate), _likeness(tempered(whole))
-    found = [
-        np.sqrt((np.sum(part**2, axis=1, keepdims=True) + 2) / (count + 2)) for part in (data, residuals)
-    ]
+    found = [np.sqrt((np.sum(part**2, axis=1, keepdims=True) + 2) / (count + 2)) for part in (data, residuals)]
     found.append(count / seen.shape[1])
-    for power, parts in (
-        (3, (data, np.abs(data), np.tanh(data), residuals)),
-        (8, (data, np.abs(data), residuals)),
-    ):
+    for power, parts in ((3, (data, np.abs(data), np.tanh(data), residuals)), (8, (data, np.abs(data), residuals))):
         weights = likeness**power
         weights = weights / (weights.sum(axis=1)[:, None] + np.float32(1e-12))
         support = weights @ seen + np.float32(0.02)
@@ -129,9 +120,7 @@ def from_priors(
     if whole.shape[1] <= MOST_DENSE:
         alike = _likeness(tempered(known.T)) ** 4
         found.append(found[0] @ (alike / (alike.sum(axis=1, keepdims=True) + np.float32(1e-12))).T)
-    return Evidence(
-        estimates, [*found, *columns, variance[:, None], weights @ known.std(axis=1, keepdims=True)], []
-    )
+    return Evidence(estimates, [*found, *columns, variance[:, None], weights @ known.std(axis=1, keepdims=True)], [])
 
 
 def links_of(kernels: Mapping[str, np.ndarray], direct: list[sparse.csr_array]) -> list[np.ndarray]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -59,9 +60,7 @@ class GaussianEM:
                 chosen, start, tables = dict(choice.settings), choice.fitted, {"validation": choice.path}
             found = fitted(problem, shrinkage or chosen["shrinkage"], start)
         estimate = mean + scale * symmetrized(problem, found.state)
-        return Fit(
-            estimate=estimate, history=found.history, converged=found.converged, chosen=chosen, tables=tables
-        )
+        return Fit(estimate=estimate, history=found.history, converged=found.converged, chosen=chosen, tables=tables)
 
 
 def usual_shrinkage(shape: tuple[int, ...]) -> float:
@@ -83,9 +82,7 @@ def conditional_means(
 
 
 @jax.jit
-def _step(
-    values: jax.Array, shrinkage: jax.Array, state: tuple[jax.Array, ...]
-) -> tuple[tuple[jax.Array, ...], ...]:
+def _step(values: jax.Array, shrinkage: jax.Array, state: tuple[jax.Array, ...]) -> tuple[Any, ...]:
     """The holes' own variance enters the covariance on its diagonal only."""
     before, weights, doubt = state
     holes = jnp.isnan(values)
@@ -107,16 +104,7 @@ def _step(
     start = (filled - mean) @ precision, filled - mean, jnp.zeros_like(filled), jnp.ones_like(weights)
     pull, rest, *_ = jax.lax.fori_loop(0, INNER_STEPS, descend, start)
     estimate = mean + rest - pull / own
-    distance, count = (
-        jnp.sum(rest * pull, axis=1, keepdims=True),
-        jnp.sum(~holes, 1, values.dtype, keepdims=True),
-    )
-    weights = (
-        (FREEDOM + count) / (FREEDOM + distance * count.sum() / (distance.sum() + 1e-9)) * jnp.sign(count)
-    )
+    distance, count = (jnp.sum(rest * pull, axis=1, keepdims=True), jnp.sum(~holes, 1, values.dtype, keepdims=True))
+    weights = (FREEDOM + count) / (FREEDOM + distance * count.sum() / (distance.sum() + 1e-9)) * jnp.sign(count)
     error = jnp.sum(jnp.where(holes, 0, values - estimate) ** 2) / count.sum()
-    return (
-        (estimate, weights, jnp.maximum(1 / own - ridge, 0)),
-        error,
-        jnp.sqrt(jnp.mean((estimate - before) ** 2)),
-    )
+    return ((estimate, weights, jnp.maximum(1 / own - ridge, 0)), error, jnp.sqrt(jnp.mean((estimate - before) ** 2)))

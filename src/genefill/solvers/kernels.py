@@ -40,9 +40,7 @@ def prior_kernels(priors: Mapping[str, Prior], labels: pd.Index) -> dict[str, np
         else:
             links = prior.table / prior.table.max()
             sizes = links.sum(axis=0) + 1
-            walk = sparse.csr_array(
-                (links + sparse.eye_array(len(sizes))) * sizes**-0.5 * sizes[:, None] ** -0.5
-            )
+            walk = sparse.csr_array((links + sparse.eye_array(len(sizes))) * sizes**-0.5 * sizes[:, None] ** -0.5)
             near = prior.matches(labels) @ walk
             far = near @ walk
         kernels[f"near {name}"] = cosines(near)

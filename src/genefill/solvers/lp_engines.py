@@ -26,15 +26,12 @@ class Programs:
     positive: bool
     handed_over: int = 0
 
-    def solve(
-        self, x: np.ndarray, y: np.ndarray, own: np.ndarray, bounds: Sequence[float]
-    ) -> list[sparse.csr_array]:
+    def solve(self, x: np.ndarray, y: np.ndarray, own: np.ndarray, bounds: Sequence[float]) -> list[sparse.csr_array]:
         """Targets × predictors weights for each of the rising bounds. `solve_path` describes the arguments."""
         blocks = list(row_blocks((y.shape[1], (len(x) + 1) ** 2 + x.shape[1])))
         with numerics():
             solved = [
-                list(self._path(x, y[:, part], own[part], bounds))
-                for part in progress(blocks, "genes", len(blocks))
+                list(self._path(x, y[:, part], own[part], bounds)) for part in progress(blocks, "genes", len(blocks))
             ]
         return [sparse.vstack(parts, "csr") for parts in zip(*solved, strict=True)]
 
@@ -70,8 +67,7 @@ class Programs:
         over, under = (cp.Variable(len(design), nonneg=True) for _ in range(2))
         w = up if self.positive else up - down
         program = cp.Problem(
-            cp.Minimize(cp.sum(over + under)),
-            [design @ w + under - over == y[seen] / unit, cp.sum(up + down) <= bound],
+            cp.Minimize(cp.sum(over + under)), [design @ w + under - over == y[seen] / unit, cp.sum(up + down) <= bound]
         )
         program.solve(cp.HIGHS, primal_feasibility_tolerance=1e-9, dual_feasibility_tolerance=1e-9)
         if w.value is None:

@@ -73,25 +73,17 @@ class LPSLGN:
         x, y, mean, spread = data.scaled(self.standardize)
         bounds = BOUNDS if self.bound is None else (self.bound,)
         path = programs.solve(x, y, data.own, bounds)
-        table = pd.DataFrame(
-            {"bound": bounds, "sparsity": [weights.nnz / len(data.genes) for weights in path]}
-        )
+        table = pd.DataFrame({"bound": bounds, "sparsity": [weights.nnz / len(data.genes) for weights in path]})
         if self.bound is None or self.leave_one_out:
             table["leave_one_out_error"] = self._left_out_errors(data, programs, bounds, spread)
         best = int(table.leave_one_out_error.idxmin()) if self.bound is None else 0
 
         predicted = (path[best] @ x.T).T
         errors = np.abs(y - predicted)
-        found = {
-            "summed_objective": np.nansum(errors),
-            "empirical_error": np.nanmean(errors),
-            **table.iloc[best, 1:],
-        }
+        found = {"summed_objective": np.nansum(errors), "empirical_error": np.nanmean(errors), **table.iloc[best, 1:]}
         if "leave_one_out_error" in found:
             reach = abs(path[best]).sum(axis=1).max() * np.abs(x).max()
-            slack = 2 * reach + (6 * reach + np.nanmax(np.abs(y)) / len(y)) * np.sqrt(
-                len(y) * np.log(1 / RISK) / 2
-            )
+            slack = 2 * reach + (6 * reach + np.nanmax(np.abs(y)) / len(y)) * np.sqrt(len(y) * np.log(1 / RISK) / 2)
             found["generalisation_bound"] = found["leave_one_out_error"] + slack
         estimate = data.filled.copy()  # the first sample of a series has no prediction of its own
         estimate[np.ix_(data.samples, data.genes)] = mean + spread * predicted
@@ -126,7 +118,5 @@ class LPSLGN:
 
         # While one fold waits for its last few genes, another keeps the cores busy.
         with numerics(), ThreadPoolExecutor(2) as pool:
-            totals = sum(
-                map(np.array, progress(pool.map(errors, range(fold.max() + 1)), "folds", fold.max() + 1))
-            )
+            totals = sum(map(np.array, progress(pool.map(errors, range(fold.max() + 1)), "folds", fold.max() + 1)))
         return totals / np.sum(~np.isnan(data.targets))

@@ -10,13 +10,7 @@ from genefill.data.dataset import Problem
 from genefill.options import Count
 from genefill.randomness import generator
 from genefill.solvers.base import Fit
-from genefill.solvers.cells import (
-    nearest_cells,
-    normalised,
-    principal_components,
-    require_dense,
-    size_factors,
-)
+from genefill.solvers.cells import nearest_cells, normalised, principal_components, require_dense, size_factors
 from genefill.solvers.neighbours import graph_of
 
 

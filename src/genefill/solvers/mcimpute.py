@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -67,8 +67,7 @@ class McImpute:
                 f"no gene has {self.min_reads:g} reads in {self.min_cells} cells; lower min_reads or min_cells"
             )
         require_dense(
-            (problem.shape[0], int(kept.sum())),
-            5 + 6 * min(problem.shape[0], kept.sum()) / max(problem.shape),
+            (problem.shape[0], int(kept.sum())), 5 + 6 * min(problem.shape[0], kept.sum()) / max(problem.shape)
         )
         counts = problem.values[:, kept]
         factors, tall = size_factors(counts), counts.shape[0] > counts.shape[1]
@@ -96,8 +95,7 @@ class McImpute:
             chosen=chosen,
             tables={"genes": pd.DataFrame({"gene": problem.columns, "imputed": kept})},
             diagnostics={"genes_imputed": len(kept) - dropped},
-            notes=(f"{dropped:,} of {len(kept):,} genes are below the filter, and are unchanged",)
-            * bool(dropped),
+            notes=(f"{dropped:,} of {len(kept):,} genes are below the filter, and are unchanged",) * bool(dropped),
         )
 
 
@@ -127,9 +125,7 @@ def _estimate(data: jax.Array, target: jax.Array) -> jax.Array:
 
 
 @partial(jax.jit, donate_argnums=0)
-def _shrink(
-    target: jax.Array, data: jax.Array, shrinker: jax.Array, plan: jax.Array
-) -> tuple[jax.Array, ...]:
+def _shrink(target: jax.Array, data: jax.Array, shrinker: jax.Array, plan: jax.Array) -> tuple[jax.Array, ...]:
     """Steps until the objective settles, or the plan's limit. Gives B, the objective, and how it ended."""
     penalty, objective, limit = plan
 
@@ -154,18 +150,14 @@ def _cooled(data: np.ndarray, drift: float) -> Iterated[jax.Array]:
                 vectors, values = _spectrum(target)
                 slack = drift * float(np.median(values)) * (len(history) > 3)
             plan = np.array([penalty, history[-1], np.clip(slack // threshold, 1, left)], np.float32)
-            target, objective, steps, settled = _shrink(
-                target, on_device, _shrinker(vectors, values, threshold), plan
-            )
+            target, objective, steps, settled = _shrink(target, on_device, _shrinker(vectors, values, threshold), plan)
             history.append(float(objective))
-            slack, left = slack - int(steps) * threshold, 0 if settled else left - int(steps)
+            slack, left = slack - int(steps) * float(threshold), 0 if settled else left - int(steps)
     return Iterated(jax.jit(_estimate)(on_device, target), np.array(history[1:]), True)
 
 
 @jax.jit
-def _alternate(
-    data: jax.Array, state: tuple[jax.Array, ...]
-) -> tuple[tuple[jax.Array, ...], jax.Array, jax.Array]:
+def _alternate(data: jax.Array, state: tuple[jax.Array, ...]) -> tuple[tuple[jax.Array, ...], jax.Array, jax.Array]:
     """Solving for U and then for V is one step of subspace iteration."""
     estimate, right, before = state
     triplets = refine(_majorised(data, estimate), right)
@@ -174,7 +166,7 @@ def _alternate(
     return (estimate, triplets.right, misfit), misfit, jnp.abs(before - misfit) / (before + misfit + 1e-3)
 
 
-def _factorized(data: np.ndarray, rank: int, seed: int) -> Iterated[jax.Array]:
+def _factorized(data: np.ndarray, rank: int, seed: int) -> Iterated[Any]:
     right = leading(data, min(rank, len(data)), generator(seed, "mcimpute"))[1]
     start = (np.zeros_like(data), right, np.float32(2 * np.linalg.norm(data)))
     found = iterate(
@@ -190,9 +182,5 @@ def _best_rank(data: np.ndarray, seed: int) -> int:
     if not len(holdout):
         return 1
     visible = training.values.toarray()
-    fits = (
-        ({"rank": rank}, np.asarray(_factorized(visible, rank, seed).state))
-        for rank in RANKS
-        if rank <= len(data)
-    )
+    fits = (({"rank": rank}, np.asarray(_factorized(visible, rank, seed).state)) for rank in RANKS if rank <= len(data))
     return validation.choose(fits, holdout, patience=1).settings["rank"]

@@ -40,8 +40,7 @@ class Members:
             for g, a in zip(genes, (problem.rows, problem.columns), strict=True)
         ]
         self.links = evidence.links_of(
-            self.kernels[0],
-            [p.among(problem.rows) for p in problem.priors.values()] if problem.symmetric else [],
+            self.kernels[0], [p.among(problem.rows) for p in problem.priors.values()] if problem.symmetric else []
         )
         self.settings: dict[str, float] = {}
         self.errors: dict[str, float] = {}
@@ -75,9 +74,7 @@ class Members:
                 predicted[name] = holdout.predicted(choice.fitted)
         self.errors = {name: rmse(holdout.truth, entries) for name, entries in predicted.items()}
 
-    def _fitted(
-        self, name: str, visible: Problem, values: np.ndarray, guess: np.ndarray, setting: float
-    ) -> np.ndarray:
+    def _fitted(self, name: str, visible: Problem, values: np.ndarray, guess: np.ndarray, setting: float) -> np.ndarray:
         """The others start from Soft-Impute's estimate, as their `guess`."""
         if name == "soft_impute":
             return (
@@ -92,24 +89,19 @@ class Members:
 
     def evidence(self, visible: Problem) -> Evidence:
         values = visible.values.astype(np.float32)
-        guess, estimates = np.zeros_like(values), {}
+        guess = np.zeros_like(values)
+        estimates: dict[str, np.ndarray] = {}
+        sided: list[np.ndarray] = []
         for name, setting in zip(self.errors, self.settings.values(), strict=True):
-            estimates[name] = self._fitted(
-                name, visible, values, estimates.get("soft_impute", guess), setting
-            )
-        shared, sided = list(estimates.values()) or [guess], []
-        count, estimate = (
-            len(shared),
-            estimates[min(estimates, key=self.errors.__getitem__)] if estimates else guess,
-        )
+            estimates[name] = self._fitted(name, visible, values, estimates.get("soft_impute", guess), setting)
+        shared = list(estimates.values()) or [guess]
+        count, estimate = (len(shared), estimates[min(estimates, key=self.errors.__getitem__)] if estimates else guess)
         whole = np.where(visible.observed, values, estimate)
         for axis in (0,) if visible.symmetric else (0, 1):
             own, other, filled = (
                 np.ascontiguousarray(np.moveaxis(part, axis, 0)) for part in (values, estimate, whole)
             )
-            found = (
-                evidence.from_neighbours(own, other, self.kernels[axis]) if self.uses("neighbours") else []
-            )
+            found = evidence.from_neighbours(own, other, self.kernels[axis]) if self.uses("neighbours") else []
             if self.uses("regression") and len(own) <= min(LONGEST_KERNEL, 3 * own.shape[1]):
                 regressed, partial_correlations = evidence.from_regression(filled)
                 found.append(regressed)

@@ -66,16 +66,12 @@ def pooled(problem: Problem, votes: Callable[[np.ndarray], tuple[np.ndarray, np.
     seen = problem.values[problem.observed]
     mean, spread = seen.mean(), seen.std() or 1.0
     standard = ((problem.values - mean) / spread).astype(np.float32)
-    total, weight = (
-        part.T for part in votes(standard if problem.symmetric else np.ascontiguousarray(standard.T))
-    )
+    total, weight = (part.T for part in votes(standard if problem.symmetric else np.ascontiguousarray(standard.T)))
     if problem.kind == "interactions":
         more = (total.T, weight.T) if problem.symmetric else votes(standard)
         total, weight = total + more[0], weight + more[1]
     estimate = mean + spread * (total / np.where(weight > 0, weight, 1)).astype(np.float64)
-    return symmetrized(
-        problem, estimate if weight.all() else np.where(weight > 0, estimate, additive_fit(problem))
-    )
+    return symmetrized(problem, estimate if weight.all() else np.where(weight > 0, estimate, additive_fit(problem)))
 
 
 def graph_of(positions: np.ndarray, weights: np.ndarray) -> sparse.csr_array:

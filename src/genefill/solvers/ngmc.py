@@ -34,11 +34,7 @@ class MC:
     def fit(self, problem: Problem) -> Fit:
         with numerics():
             model = self._model(problem)
-            given = {
-                "rank": self.rank,
-                "penalty": self.penalty,
-                "network_penalty": self._network_penalty(problem),
-            }
+            given = {"rank": self.rank, "penalty": self.penalty, "network_penalty": self._network_penalty(problem)}
             settings: Mapping[str, Any] = given
             start, tables = model.start(self.rank or _widest(problem)), {}
             if None in given.values():
@@ -46,11 +42,7 @@ class MC:
                 path = choice.path.apply(
                     lambda row: _settled(given, row) | {"rmse": row.rmse}, axis=1, result_type="expand"
                 )
-                settings, start, tables = (
-                    _settled(given, choice.settings),
-                    choice.fitted,
-                    {"validation": path},
-                )
+                settings, start, tables = (_settled(given, choice.settings), choice.fitted, {"validation": path})
             found = model.minimize(
                 start, settings["penalty"], settings["network_penalty"], self.tolerance, self.max_steps
             )
@@ -63,9 +55,7 @@ class MC:
             )
 
     def _model(self, problem: Problem, like: Problem | None = None) -> Model:
-        return Model(
-            problem, like or problem, self.optimizer, self.learning_rate, getattr(self, "shuffled", False)
-        )
+        return Model(problem, like or problem, self.optimizer, self.learning_rate, getattr(self, "shuffled", False))
 
     def _network_penalty(self, problem: Problem) -> float | None:
         return 0.0
@@ -88,9 +78,7 @@ class MC:
         moves = {"strength": ("penalty", 1.3), "ratio": ("network_penalty", 3.0), "rank": ("rank", 0.5)}
         factors = {axis: factor for axis, (name, factor) in moves.items() if given[name] is None}
         predict = lambda fitted: holdout.predicted(model.estimate(fitted))  # noqa: E731
-        return validation.search(
-            fit, point, factors, holdout, predict=predict, limits={"rank": (1, start.rank)}
-        )
+        return validation.search(fit, point, factors, holdout, predict=predict, limits={"rank": (1, start.rank)})
 
 
 @dataclass(frozen=True)
@@ -120,8 +108,8 @@ class NGMC(MC):
         True
 
     Reference: Žitnik and Zupan, J Comput Biol 22, 2015, equation 5.
-    Unlike the paper, B is an intercept; a gene's weights are shares that sum to 1; a gene with no neighbour is exempt from the
-    network term; on a screen H is guided too; and a gene with no measurement is predicted from F alone.
+    Unlike the paper, B is an intercept; a gene's weights are shares that sum to 1; a gene with no neighbour is exempt
+    from the network term; on a screen H is guided too; and a gene with no measurement is predicted from F alone.
     """
 
     network_penalty: NonNegative | None = None

@@ -108,16 +108,14 @@ def _moments(name: str, parameters: Factors) -> Any:
 class Model:
     """One problem, ready to be fitted. It is scaled `like` another, so that their fits can start each other."""
 
-    def __init__(
-        self, problem: Problem, like: Problem, optimizer: str, learning_rate: float, shuffled: bool
-    ) -> None:
+    def __init__(self, problem: Problem, like: Problem, optimizer: str, learning_rate: float, shuffled: bool) -> None:
         self.problem, self.optimizer = problem, optimizer
         self.low = float(np.nanmin(like.values))
         self.range = float(np.nanmax(like.values)) - self.low or 1.0
         scaled = (problem.values - self.low) / self.range
         center = np.clip(np.nanmean(scaled), 0.02, 0.98)
         self.offset = np.float32(2 * special.logit(center))
-        self.measured = problem.observed.any(axis=1), problem.observed.any(axis=0)
+        self.measured = problem.measured
         guided = (problem.kind == "interactions", not problem.symmetric)
         guides = [self._guide(axis, shuffled) if guided[axis] else _NO_GUIDE for axis in (0, 1)]
         self.data = jax.device_put(Data(scaled.astype(np.float32), self.offset, (guides[0], guides[1])))
@@ -133,30 +131,22 @@ class Model:
 
     def _guide(self, axis: int, shuffled: bool) -> Guide:
         labels = (self.problem.rows, self.problem.columns)[axis]
-        labels = (
-            labels[generator(self.problem.seed, "shuffle").permutation(len(labels))] if shuffled else labels
-        )
+        labels = labels[generator(self.problem.seed, "shuffle").permutation(len(labels))] if shuffled else labels
         networks = [prior.among(labels) for prior in self.problem.priors.values()]
         if not networks:
             return _NO_GUIDE
         sums = np.stack([links.sum(axis=1) for links in networks], axis=1)
         present = (sums > 0).astype(np.float32)
         count = present.sum(axis=1, keepdims=True)
-        normalised = (
-            sparse.diags_array(1 / np.where(s > 0, s, 1)) @ n for s, n in zip(sums.T, networks, strict=True)
-        )
+        normalised = (sparse.diags_array(1 / np.where(s > 0, s, 1)) @ n for s, n in zip(sums.T, networks, strict=True))
         # With nothing measured, a gene's weights would only shrink to zero along with its factor.
         learns = self.measured[axis][:, None] & (len(networks) > 1)
-        return Guide(
-            tuple(map(for_products, normalised)), np.sign(count), present / np.maximum(count, 1), learns
-        )
+        return Guide(tuple(map(for_products, normalised)), np.sign(count), present / np.maximum(count, 1), learns)
 
     def start(self, rank: int) -> Factors:
         rng = generator(self.problem.seed, "ngmc")
         rank = min(rank, *self.problem.shape)
-        left, right = (
-            rng.standard_normal((side, rank), np.float32) * (0.1 * self.unit) for side in self.problem.shape
-        )
+        left, right = (rng.standard_normal((side, rank), np.float32) * (0.1 * self.unit) for side in self.problem.shape)
         return Factors((left, right), (self.data.guides[0].even, self.data.guides[1].even))
 
     def minimize(
@@ -184,14 +174,10 @@ class Model:
         return self.low + self.range * symmetrized(self.problem, scaled)
 
     def weight_tables(self, parameters: Factors) -> dict[str, pd.DataFrame]:
-        axes = zip(
-            (self.problem.rows, self.problem.columns), parameters.weights, self.data.guides, strict=True
-        )
+        axes = zip((self.problem.rows, self.problem.columns), parameters.weights, self.data.guides, strict=True)
         parts = [
             pd.DataFrame(
-                np.where(guide.learns, learnt, guide.even),
-                pd.Index(labels, name="gene"),
-                list(self.problem.priors),
+                np.where(guide.learns, learnt, guide.even), pd.Index(labels, name="gene"), list(self.problem.priors)
             )
             for labels, learnt, guide in axes
             if guide.networks

@@ -32,9 +32,7 @@ class CoBinding(NamedTuple):
     @classmethod
     def of(cls, binding: sparse.csr_array) -> "CoBinding":
         """From genes × factors."""
-        lists = pd.Series(
-            [row.tobytes() for row in np.split(binding.sorted_indices().indices, binding.indptr[1:-1])]
-        )
+        lists = pd.Series([row.tobytes() for row in np.split(binding.sorted_indices().indices, binding.indptr[1:-1])])
         signature = pd.factorize(lists)[0].astype(np.int32)
         factors, sizes = binding[np.unique(signature, return_index=True)[1]], np.bincount(signature)
         shared = (factors[block] @ factors.T for block in row_blocks((len(sizes),) * 2))
@@ -81,16 +79,11 @@ def _unit(row: jax.Array, otherwise: jax.Array) -> jax.Array:
     return jnp.where(norm > 1e-12, row / jnp.maximum(norm, 1e-12), otherwise)
 
 
-def _update(
-    data: jax.Array, links: CoBinding | None, weight: jax.Array, frozen: bool, state: _State
-) -> _State:
+def _update(data: jax.Array, links: CoBinding | None, weight: jax.Array, frozen: bool, state: _State) -> _State:
     """Holes are filled from the best point, which majorises the loss. A move that doesn't help is not made."""
     best, holes = state.best, jnp.isnan(data)
     ahead = jax.tree.map(lambda new, old: new + state.momentum * (new - old), best, state.before)
-    filled, loadings = (
-        jnp.where(holes, best.loadings.T @ best.modules, data),
-        _unit(ahead.loadings, best.loadings),
-    )
+    filled, loadings = (jnp.where(holes, best.loadings.T @ best.modules, data), _unit(ahead.loadings, best.loadings))
     # I − K is at most 2I, which bounds the penalty's curvature.
     curvature = 1 + weight * (1 if links is None else 2)
     target = loadings @ filled - weight * (ahead.modules - ahead.smoothed)
@@ -120,13 +113,7 @@ def _step(data: jax.Array, links: CoBinding | None, weight: jax.Array, frozen: b
 
 
 def factorize(
-    data: np.ndarray,
-    starts: np.ndarray,
-    links: CoBinding | None,
-    weight: float,
-    *,
-    frozen: bool = False,
-    **limits: Any,
+    data: np.ndarray, starts: np.ndarray, links: CoBinding | None, weight: float, *, frozen: bool = False, **limits: Any
 ) -> Iterated[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Aᵀ, S and the objective of each restart, from restarts × modules × samples of unit rows.
 
@@ -137,10 +124,6 @@ def factorize(
     modules = np.zeros((*starts.shape[:2], data.shape[1]), np.float32)
     start = Point(starts, modules, modules if links else modules[:, :1, :1])
     states = _State(start, start, *np.full((len(starts), 2), (np.inf, 0.5), np.float32).T)
-    found = iterate(
-        partial(_step, *jax.device_put((data, links, np.float32(weight))), frozen), states, **limits
-    )
+    found = iterate(partial(_step, *jax.device_put((data, links, np.float32(weight))), frozen), states, **limits)
     parts = found.state.best.loadings, found.state.best.modules, found.state.objective
-    return Iterated(
-        (np.asarray(parts[0]), np.asarray(parts[1]), np.asarray(parts[2])), found.history, found.converged
-    )
+    return Iterated((np.asarray(parts[0]), np.asarray(parts[1]), np.asarray(parts[2])), found.history, found.converged)

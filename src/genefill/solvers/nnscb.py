@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -73,9 +73,7 @@ class NNSCB:
                 fit = self._fit(problem, base, self.rank, self.background_weight)
             else:
                 choice = self._tune(problem, base)
-                chosen = {
-                    name: value for name, value in choice.settings.items() if getattr(self, name) is None
-                }
+                chosen = {name: value for name, value in choice.settings.items() if getattr(self, name) is None}
                 fit = self._fit(problem, base, *choice.settings.values())
                 fit = replace(fit, chosen=chosen, tables={**fit.tables, "validation": choice.path})
         return replace(fit, notes=notes + fit.notes)
@@ -86,10 +84,7 @@ class NNSCB:
         weights = WEIGHTS if self.background_weight is None else [self.background_weight]
         once = replace(self, restarts=1, tolerance=20 * self.tolerance)
         fits = (
-            (
-                {"rank": rank, "background_weight": weight},
-                once._fit(training, base, rank, weight, ranks[-1]).estimate,
-            )
+            ({"rank": rank, "background_weight": weight}, once._fit(training, base, rank, weight, ranks[-1]).estimate)
             for rank, weight in product(ranks, weights)
         )
         return validation.choose(fits, holdout, patience=3 * len(weights))
@@ -102,7 +97,7 @@ class NNSCB:
         learnt, links = self._guidance(problem)
         data, rest = (parts[:, :, genes].reshape(len(parts), -1) for genes in (learnt, ~learnt))
         starts = np.pad(_starts(data, self.restarts, rank, rng), ((0, 0), (0, max(width - rank, 0)), (0, 0)))
-        limits = {"tolerance": self.tolerance, "max_steps": self.max_steps}
+        limits: dict[str, Any] = {"tolerance": self.tolerance, "max_steps": self.max_steps}
         found = factorize(data, starts, links if weight else None, weight, **limits)
         loadings, modules, objectives = found.state
 
@@ -112,13 +107,10 @@ class NNSCB:
             others = factorize(rest, loadings, None, weight, frozen=True, **limits).state[1]
             fitted[:, :, ~learnt] = _mean_product(loadings, others).reshape(*parts.shape[:2], -1)
         errors = [
-            np.nansum((data - a.T @ s) ** 2) / (np.nansum(data**2) or 1)
-            for a, s in zip(loadings, modules, strict=True)
+            np.nansum((data - a.T @ s) ** 2) / (np.nansum(data**2) or 1) for a, s in zip(loadings, modules, strict=True)
         ]
 
-        loadings, modules, stability = _consensus(
-            loadings[:, :rank], modules[:, :rank], int(objectives.argmin())
-        )
+        loadings, modules, stability = _consensus(loadings[:, :rank], modules[:, :rank], int(objectives.argmin()))
         halves, threshold = modules.reshape(rank, parts.shape[1], -1), data.shape[1] ** -0.5
         signed = np.zeros((rank, problem.shape[1]))
         signed[:, learnt] = halves[:, 0] - halves[:, 1:].sum(axis=1)
@@ -194,9 +186,7 @@ def _mean_product(loadings: np.ndarray, modules: np.ndarray) -> np.ndarray:
     return np.concatenate(loadings).T @ np.concatenate(modules) / len(modules)
 
 
-def _consensus(
-    loadings: np.ndarray, modules: np.ndarray, best: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _consensus(loadings: np.ndarray, modules: np.ndarray, best: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The best restart's modules, strongest first, each averaged with its matches in the others.
 
     A match counts by the square of its cosine, and the mean of the cosines is the stability.

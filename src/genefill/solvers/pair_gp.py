@@ -68,9 +68,7 @@ def known_likeness(problem: Problem) -> tuple[Any, ...]:
     axes = [problem.rows] if problem.symmetric else [problem.rows, problem.columns]
     has_genes = [problem.kind == "interactions", True]
     return tuple(
-        PRIOR * mean_of(prior_kernels(problem.priors, labels), "near")
-        if problem.priors and genes
-        else np.float32(0)
+        PRIOR * mean_of(prior_kernels(problem.priors, labels), "near") if problem.priors and genes else np.float32(0)
         for labels, genes in zip(axes, has_genes, strict=False)
     )
 
@@ -81,14 +79,11 @@ def posterior(values: np.ndarray, guess: np.ndarray, known: tuple[Any, ...], noi
 
 
 @jax.jit
-def _posterior(
-    values: jax.Array, guess: jax.Array, known: tuple[jax.Array, ...], noise: jax.Array
-) -> jax.Array:
+def _posterior(values: jax.Array, guess: jax.Array, known: tuple[jax.Array, ...], noise: jax.Array) -> jax.Array:
     seen = ~jnp.isnan(values)
     data = jnp.where(seen, values, 0)
     rows, columns = (
-        ((jnp.sum(data**2, axis, keepdims=True) + 5) / (jnp.sum(seen, axis, data.dtype, keepdims=True) + 5))
-        ** 0.25
+        ((jnp.sum(data**2, axis, keepdims=True) + 5) / (jnp.sum(seen, axis, data.dtype, keepdims=True) + 5)) ** 0.25
         for axis in (1, 0)
     )
     scale = rows * columns
@@ -102,11 +97,7 @@ def _posterior(
         image, before = seen * moved + noise * direction, jnp.sum(residual**2)
         length = before / (jnp.sum(direction * image) + 1e-20)
         residual -= length * image
-        return (
-            estimate + length * moved,
-            residual,
-            residual + jnp.sum(residual**2) / (before + 1e-20) * direction,
-        )
+        return (estimate + length * moved, residual, residual + jnp.sum(residual**2) / (before + 1e-20) * direction)
 
     return scale * jax.lax.fori_loop(0, STEPS, step, (jnp.zeros_like(data), data / scale, data / scale))[0]
 

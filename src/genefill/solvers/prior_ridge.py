@@ -42,13 +42,11 @@ class PriorRidge:
         whole = np.where(problem.observed, problem.values, additive_fit(problem)) - mean
         estimates, weights = [], []
         for axis in (0, 1) if problem.kind == "interactions" else (1,):
-            measured = problem.observed.any(axis=1 - axis)
+            measured = problem.measured[axis]
             kernel = blended(prior_kernels(problem.priors, (problem.rows, problem.columns)[axis]))
             predicted = from_others(kernel, measured, self.penalty)[0] @ np.moveaxis(whole, axis, 0)[measured]
             estimates.append(np.moveaxis(predicted, 0, axis))
-            weights.append(
-                np.broadcast_to(np.expand_dims(np.where(measured, 1e-6, 1), 1 - axis), problem.shape)
-            )
+            weights.append(np.broadcast_to(np.expand_dims(np.where(measured, 1e-6, 1), 1 - axis), problem.shape))
         return Fit(estimate=mean + symmetrized(problem, np.average(estimates, 0, weights)))
 
 
@@ -56,14 +54,10 @@ def blended(kernels: Mapping[str, np.ndarray]) -> np.ndarray:
     return mean_of(kernels, "near", 2) + 0.4 * mean_of(kernels, "far", 2)
 
 
-def from_others(
-    kernel: np.ndarray, measured: np.ndarray, penalty: float = PENALTY
-) -> tuple[np.ndarray, np.ndarray]:
+def from_others(kernel: np.ndarray, measured: np.ndarray, penalty: float = PENALTY) -> tuple[np.ndarray, np.ndarray]:
     """Genes × measured genes weights that leave each gene itself out, and the variance that they leave."""
     kernel = kernel + np.float32(0.1)  # an intercept
-    inverse = np.linalg.inv(
-        kernel[np.ix_(measured, measured)] + penalty * np.eye(measured.sum(), dtype=np.float32)
-    )
+    inverse = np.linalg.inv(kernel[np.ix_(measured, measured)] + penalty * np.eye(measured.sum(), dtype=np.float32))
     weights = kernel[:, measured] @ inverse
     variance = kernel.diagonal() - np.sum(weights * kernel[:, measured], axis=1)
     weights[measured] = -inverse / inverse.diagonal()[:, None]

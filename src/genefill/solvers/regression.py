@@ -38,9 +38,7 @@ class Regressions:
         filled = problem.values
         if not problem.observed.all():
             in_order = replace(problem, values=filled[:, genes], columns=problem.columns[genes])
-            filled = np.where(
-                problem.observed, filled, SoftImpute().fit(in_order).estimate[:, np.argsort(genes)]
-            )
+            filled = np.where(problem.observed, filled, SoftImpute().fit(in_order).estimate[:, np.argsort(genes)])
         before = after = np.arange(len(filled))
         if dynamic:
             series = np.zeros(len(filled)) if problem.series is None else problem.series
@@ -53,23 +51,14 @@ class Regressions:
         own = np.where(allowed & (not dynamic), np.cumsum(allowed) - 1, -1)
         regulators = genes[allowed]
         return cls(
-            filled[before][:, regulators],
-            problem.values[after][:, genes],
-            regulators,
-            genes,
-            own,
-            after,
-            filled,
+            filled[before][:, regulators], problem.values[after][:, genes], regulators, genes, own, after, filled
         )
 
     def scaled(self, standardize: bool, rows: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, ...]:
         """The predictors, the targets, and the targets' means and spreads, all judged on `rows` alone."""
         if not standardize:
             return self.predictors, self.targets, np.zeros(len(self.genes)), np.ones(len(self.genes))
-        (mean, spread), (target_mean, target_spread) = (
-            _moments(self.predictors[rows]),
-            _moments(self.targets[rows]),
-        )
+        (mean, spread), (target_mean, target_spread) = (_moments(self.predictors[rows]), _moments(self.targets[rows]))
         return (
             (self.predictors - mean) / spread,
             (self.targets - target_mean) / target_spread,

@@ -156,9 +156,7 @@ def solve_path(
     unit = np.sqrt(np.mean(predictors**2)) or 1.0
     x, costs = predictors / unit, np.pad(~np.isnan(targets.T), ((0, 0), (0, 1))).astype(float)
     y = np.pad(np.nan_to_num(targets.T) / unit, ((0, 0), (0, 1)))
-    nudged = y + NUDGE * (1 + np.random.default_rng(0).random(samples + 1)) * np.abs(y).max(
-        axis=1, keepdims=True
-    )
+    nudged = y + NUDGE * (1 + np.random.default_rng(0).random(samples + 1)) * np.abs(y).max(axis=1, keepdims=True)
     many = np.ones((len(y), 1), np.int32)
     bases = Basis(
         np.tile(np.eye(samples + 1), (len(y), 1, 1)),
@@ -172,9 +170,7 @@ def solve_path(
         np.zeros(len(y), bool),
     )
     with numerics():
-        design = jax.device_put(
-            Design(np.pad(x.T, ((0, 0), (0, 1))), x.astype(np.float32), np.bool(positive))
-        )
+        design = jax.device_put(Design(np.pad(x.T, ((0, 0), (0, 1))), x.astype(np.float32), np.bool(positive)))
     for bound, rise in zip(bounds, np.diff(bounds, prepend=0), strict=True):
         has_slack = bases.variables == count + samples
         bases.values[has_slack] += rise

@@ -116,11 +116,7 @@ def _step(data: jax.Array, penalty: jax.Array, state: _State) -> tuple[_State, j
     unsettled = jnp.where(shrunk[0] > 0, 0, jnp.abs(triplets.values[0] - state.values[0]) / penalty)
     overshot = jnp.sum(move * (estimate - state.current)) < 0
     streak = jnp.where(overshot, 0, state.streak + 1)
-    return (
-        _State(estimate, state.current, triplets.right, triplets.values, streak),
-        objective,
-        residual + unsettled,
-    )
+    return (_State(estimate, state.current, triplets.right, triplets.values, streak), objective, residual + unsettled)
 
 
 class _Completion:

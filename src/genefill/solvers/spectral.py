@@ -55,9 +55,7 @@ def widened(right: jax.Array | np.ndarray, count: int, rng: np.random.Generator)
     return np.concatenate([known, extra - extra @ known.T @ known])
 
 
-def leading(
-    matrix: Any, count: int, rng: np.random.Generator, passes: int = 2
-) -> tuple[np.ndarray, np.ndarray]:
+def leading(matrix: Any, count: int, rng: np.random.Generator, passes: int = 2) -> tuple[np.ndarray, np.ndarray]:
     """Roughly, the largest singular values and their right vectors (as rows), by a randomised SVD in NumPy."""
     basis = rng.standard_normal((matrix.shape[1], min(count + 10, *matrix.shape)), np.float32)
     for _ in range(passes):

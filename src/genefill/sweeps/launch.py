@@ -25,9 +25,7 @@ _THREADS = ("PJRT_NPROC", "NPROC", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "M
 
 def check_launcher(config: DictConfig, uri: str) -> None:
     if "Slurm" in config.hydra.launcher._target_ and uri.startswith("sqlite"):
-        raise Refusal(
-            "SQLite isn't safe across a cluster's nodes: start `mlflow server` and set tracking.uri"
-        )
+        raise Refusal("SQLite isn't safe across a cluster's nodes: start `mlflow server` and set tracking.uri")
 
 
 def launch(tasks: list[Task], config: DictConfig, folder: Path, tick: Callable[[], Any]) -> list[Outcome]:
@@ -132,9 +130,7 @@ def _divided_threads(config: DictConfig) -> Iterator[None]:
     cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
     if "n_jobs" in launcher:
         if launcher.get("backend") not in (None, "loky"):
-            raise Refusal(
-                "JAX can't be forked or shared between threads: leave hydra.launcher.backend at loky"
-            )
+            raise Refusal("JAX can't be forked or shared between threads: leave hydra.launcher.backend at loky")
         threads = cores // (launcher.n_jobs if launcher.n_jobs > 0 else max(cores + 1 + launcher.n_jobs, 1))
     else:
         threads = launcher.get("cpus_per_task") or 1

@@ -59,9 +59,7 @@ def _led(plan: Plan, store: Store, folder: Path) -> Sweep:
     with recording.running(name, provenance.tags() | {SWEEP: identity}, resumed), recording.beating():
         if recording.lost:
             raise recording.lost
-        children = (
-            store.runs(f"tags.`{PARENT}` = '{resumed}' and attributes.status = 'FINISHED'") if resumed else []
-        )
+        children = store.runs(f"tags.`{PARENT}` = '{resumed}' and attributes.status = 'FINISHED'") if resumed else []
         done = {run.data.tags.get(KEY): run.data.metrics for run in children}
         outcomes, tasks = {}, {}
         for number, (job, found) in enumerate(zip(plan.jobs, fingerprints, strict=True)):
@@ -71,16 +69,12 @@ def _led(plan: Plan, store: Store, folder: Path) -> Sweep:
                 outcomes[number] = Outcome(job, "reused", metrics=done[key(found, job)])
             else:
                 place = folder / f"{number}-{slug(job.name)}"
-                tasks[number] = Task(
-                    replace(job, uri=store.uri), place, recording.run_id, owner(), folder.name
-                )
+                tasks[number] = Task(replace(job, uri=store.uri), place, recording.run_id, owner(), folder.name)
         with bar("runs", len(plan.jobs), len(outcomes)) as tick:
             outcomes |= zip(tasks, launch(list(tasks.values()), plan.hydra, folder, tick), strict=True)
 
         result = Sweep([outcomes[number] for number in sorted(outcomes)], recording.run_id, folder)
-        counts = {
-            status: len(result.having(status)) for status in ("finished", "reused", "skipped", "failed")
-        }
+        counts = {status: len(result.having(status)) for status in ("finished", "reused", "skipped", "failed")}
         recording.log(tags={f"genefill.{status}": str(count) for status, count in counts.items()})
         if counts["failed"]:
             recording.end("FAILED", f"{counts['failed']} of {len(plan.jobs)} runs failed")

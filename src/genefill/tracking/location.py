@@ -43,9 +43,7 @@ def follow_move(file: Path) -> None:
         for number, old in experiments.fetchall():
             if ours := re.fullmatch(r"file://.*/artifacts/([0-9a-f]{16})", old or ""):
                 new = (file.parent / "artifacts" / ours[1]).as_uri()
-                for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")) * (
-                    new != old
-                ):
+                for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")) * (new != old):
                     connection.execute(
                         f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?",
                         (old, new, number),

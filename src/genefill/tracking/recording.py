@@ -48,9 +48,7 @@ class Recording:
                     self.log(tags=tags)
                     self._send(lambda store: store.client.update_run(resumed, "RUNNING"))
                 else:
-                    run = self._send(
-                        lambda s: s.client.create_run(s.experiment_id, None, dict(tags), name[:250])
-                    )
+                    run = self._send(lambda s: s.client.create_run(s.experiment_id, None, dict(tags), name[:250]))
                     self.run_id = run.info.run_id if run else ""
                 self._open = bool(self.run_id)
                 yield
@@ -118,11 +116,7 @@ class Recording:
 def flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     flat: dict[str, str] = {}
     for key, value in config.items():
-        flat |= (
-            flattened(value, f"{prefix}{key}.")
-            if isinstance(value, Mapping)
-            else {f"{prefix}{key}": str(value)}
-        )
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": str(value)}
     return flat
 
 

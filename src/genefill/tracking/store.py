@@ -79,7 +79,7 @@ class Store:
         file = location.database(self.uri)
         kind = {"mlflow.experimentKind": "custom_model_development"}  # the dashboard then opens on the runs
         try:
-            self.client.create_experiment(name, file and location.artifact_location(file, name), kind)
+            self.client.create_experiment(name, location.artifact_location(file, name) if file else None, kind)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
@@ -91,9 +91,7 @@ class Store:
         token = None
         with talking_to(self.uri):
             while True:
-                page = self.client.search_runs(
-                    [self.experiment_id], where, max_results=1000, page_token=token
-                )
+                page = self.client.search_runs([self.experiment_id], where, max_results=1000, page_token=token)
                 found += page
                 if not (token := page.token):
                     return found

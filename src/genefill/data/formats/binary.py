@@ -30,9 +30,7 @@ def read_r(path: Path, name: str | None) -> Any:
     objects = r_objects(path)
     if name is not None and name not in objects:
         raise unknown("R object", name, objects)
-    matrices = [
-        key for key, found in objects.items() if hasattr(found, "Dim") or getattr(found, "ndim", 0) == 2
-    ]
+    matrices = [key for key, found in objects.items() if hasattr(found, "Dim") or getattr(found, "ndim", 0) == 2]
     if name is None and len(matrices) != 1:
         listed = f"the matrices {', '.join(matrices)}; name one with --layer (dataset.layer)"
         raise Refusal(f"{path} holds {listed if matrices else 'no matrix'}")
@@ -45,9 +43,7 @@ def read_r(path: Path, name: str | None) -> Any:
     named = [found.indexes.get(dim) for dim in found.dims] if hasattr(found, "dims") else [None, None]
     labels = [None if names is None else pd.Index(map(str, names), object) for names in named]
     return from_frame(
-        pd.DataFrame(
-            np.ma.asarray(getattr(found, "data", found) if hasattr(found, "dims") else found), *labels
-        ),
+        pd.DataFrame(np.ma.asarray(getattr(found, "data", found) if hasattr(found, "dims") else found), *labels),
         str(path),
         None,
     )
@@ -57,9 +53,7 @@ def _r_sparse(path: Path, matrix: Any) -> Any:
     """Genes are in rows, as in Seurat and Bioconductor."""
     if "dgCMatrix" not in getattr(matrix, "class"):
         raise Refusal(f"{path} holds a {getattr(matrix, 'class')[0]}; save it as a matrix or a dgCMatrix")
-    genes, cells = (
-        range(n) if names is None else names for names, n in zip(matrix.Dimnames, matrix.Dim, strict=True)
-    )
+    genes, cells = (range(n) if names is None else names for names, n in zip(matrix.Dimnames, matrix.Dim, strict=True))
     data = annotated(sparse.csr_matrix((matrix.x, matrix.i, matrix.p), matrix.Dim[::-1]), cells, genes)
     for name, labels in vars(matrix).items():
         if isinstance(labels, pd.Categorical) and len(labels) == data.n_obs:
@@ -82,9 +76,7 @@ def read_parquet(path: Path, score: str | None) -> Table:
     _check_cells(path, file.metadata.num_rows * file.metadata.num_columns)
     table = file.read()
     described = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    return from_frame(
-        table.to_pandas(ignore_metadata=not any(isinstance(c, str) for c in described)), str(path), score
-    )
+    return from_frame(table.to_pandas(ignore_metadata=not any(isinstance(c, str) for c in described)), str(path), score)
 
 
 def from_frame(frame: pd.DataFrame, name: str, score: str | None) -> Table:
@@ -93,11 +85,7 @@ def from_frame(frame: pd.DataFrame, name: str, score: str | None) -> Table:
     is_text = np.array([dtype.kind not in "biuf" for dtype in frame.dtypes])
     if is_text.all():
         raise Refusal(f"{name} holds no matrix: none of its columns has numbers")
-    if (
-        not labelled
-        and is_text[:2].sum() == 2
-        and is_long(records_of(frame[:HEAD_ROWS])[0].to_numpy().tolist())
-    ):
+    if not labelled and is_text[:2].sum() == 2 and is_long(records_of(frame[:HEAD_ROWS])[0].to_numpy().tolist()):
         return from_long(records_of(frame)[0], name, Numerals(), score)
     texts = frame.loc[:, is_text]
     texts = texts.astype(str).where(texts.notna(), "").reset_index(drop=True)

@@ -43,10 +43,7 @@ class Numerals:
 
         holes = pa.array(MISSING | {word.lower() for word in self.missing})
         cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), holes), None, cells)
-        refuse(
-            pc.invert(pc.match_substring_regex(cells, f"^{_NUMBER}$")),
-            f"is not a finite number; {self.remedy}",
-        )
+        refuse(pc.invert(pc.match_substring_regex(cells, f"^{_NUMBER}$")), f"is not a finite number; {self.remedy}")
         commas = pc.match_substring(cells, ",")
         if pc.any(pc.match_substring(cells, ".")).as_py():
             refuse(commas, "has a comma where other cells have a decimal point; save all numbers one way")

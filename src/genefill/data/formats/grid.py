@@ -14,8 +14,7 @@ from genefill.data.formats.table import Table
 from genefill.errors import Refusal, unknown
 
 _ANNOTATION = re.compile(
-    r"gweight|gorder|name|description|entrez.*|(gene|ncbi).?id|chr(om|omosome)?|start|end|stop|strand|length",
-    re.I,
+    r"gweight|gorder|name|description|entrez.*|(gene|ncbi).?id|chr(om|omosome)?|start|end|stop|strand|length", re.I
 )
 """Columns that describe genes, even when they hold numbers or nothing."""
 _TIME = re.compile(r"time.*|t|min(ute)?s?|h(ours?)?|days?|dose|.*\bid|index", re.I)
@@ -37,9 +36,7 @@ def read_grid(sheet: Sheet, numerals: Numerals | None = None, annotations: tuple
     labels = beside[labelled].to_numpy() if labelled in beside else np.full(len(values), "")
     blank = np.array([label[:1] in ("", "#") for label in labels], bool) & empty.all(axis=1)
     blank &= bool(beside) or sheet.separator != "," or sheet.path is None
-    unused = (
-        empty.all(axis=0) & np.array([names[place] == "" for place in numeric], bool) & bool(header.names)
-    )
+    unused = empty.all(axis=0) & np.array([names[place] == "" for place in numeric], bool) & bool(header.names)
     if blank.any() or unused.any():
         values, labels = values[np.ix_(~blank, ~unused)], labels[~blank]
     if not values.size:
@@ -51,12 +48,8 @@ def read_grid(sheet: Sheet, numerals: Numerals | None = None, annotations: tuple
         if found is not None and "" in found:
             raise Refusal(f"{sheet.name}: {axis} {list(found).index('') + 1} of the matrix has no label")
     places = {place: rank for rank, place in enumerate(sorted([*beside, *numeric]))}
-    kept = {
-        places[at]: cells[~blank].reset_index(drop=True).rename(names[at]) for at, cells in beside.items()
-    }
-    return Table(
-        pd.DataFrame(values, rows, columns, copy=False), kept, sheet.path and sheet.separator, decimal
-    )
+    kept = {places[at]: cells[~blank].reset_index(drop=True).rename(names[at]) for at, cells in beside.items()}
+    return Table(pd.DataFrame(values, rows, columns, copy=False), kept, sheet.separator, decimal)
 
 
 def _text_columns(names: list[str], sample: Rows, header: Header, annotations: tuple[str, ...]) -> set[int]:
@@ -70,15 +63,11 @@ def _text_columns(names: list[str], sample: Rows, header: Header, annotations: t
         if any(map(is_number, found[:1])) and all(map(is_number, found[1:4])):
             return False
         words = sum(not is_value(cell) for cell in found)
-        return (
-            words > 0
-            and not any(map(is_number, found))
-            and not any(re.search(r"^\W*inf", c, re.I) for c in found)
-        )
+        return words > 0 and not any(map(is_number, found)) and not any(re.search(r"^\W*inf", c, re.I) for c in found)
 
     edges = [place for place in range(header.width) if not 20 <= place < header.width - 20]
     text = {place for place in edges if is_text(place)} | {names.index(name) for name in annotations}
-    if names[0] == "" and header.names or _TIME.fullmatch(names[0]) or not are_measurements(cells(0)):
+    if (names[0] == "" and header.names) or _TIME.fullmatch(names[0]) or not are_measurements(cells(0)):
         text.add(0)
     if 0 in text:
         described = {place for place in edges if _ANNOTATION.fullmatch(names[place])}

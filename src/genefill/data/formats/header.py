@@ -85,6 +85,4 @@ def are_measurements(labels: list[str]) -> bool:
     steps = values.diff()
     if len(values) > 2 and (steps > 0).sum() >= 0.9 * (len(values) - 1):
         return False
-    return bool(
-        (values.round() != values).any() or (values <= 0).any() or 2 * values.nunique() <= len(values)
-    )
+    return bool((values.round() != values).any() or (values <= 0).any() or 2 * values.nunique() <= len(values))

@@ -45,30 +45,23 @@ class Links:
         if not isinstance(source, Mapping):
             return source if isinstance(source, cls) else cls(source)
         for key in {*source, "path"} - ({*source} & {*cls.__annotations__}):
-            raise (
-                unknown("setting", key, cls.__annotations__)
-                if key in source
-                else Refusal("links need a `path`")
-            )
+            raise (unknown("setting", key, cls.__annotations__) if key in source else Refusal("links need a `path`"))
         return cls(**source)
 
     def edges(self, relation: str | None = None) -> pd.DataFrame:
         """Columns for the source, the target and any weight, which is named as in the file."""
         if isinstance(self.path, pd.DataFrame):
-            if (
-                all(dtype.kind in "biuf" for dtype in self.path.dtypes)
-                and self.path.index.dtype.kind not in "iu"
-            ):
+            if all(dtype.kind in "biuf" for dtype in self.path.dtypes) and self.path.index.dtype.kind not in "iu":
                 return _stacked(self.path)
             return self._listed(*records_of(self.path))
         path = path_of(self.path)
         if suffix_of(path) == ".sif":
             return _sif(path, self.relation, relation)
         sheet = open_sheet(path)
-        rows = [row for row in sheet.head if len(row) > 2 and row[0]][-10:]
-        if rows and all(is_value(cell) or not cell for row in rows[1:] for cell in row[1:]):
-            if not all(row[0].isdigit() for row in rows[1:]) or len(rows[-1]) > 4:
-                return _stacked(read_grid(sheet).frame)
+        rows = [row for row in sheet.head if len(row) > 2 and row[0] and any(row[1:])][-10:]
+        numbered = all(row[0].isdigit() and len(row) <= 4 for row in rows[1:])  # an edge list of numeric ids
+        if not numbered and all(is_value(cell) or not cell for row in rows[1:] for cell in row[1:]):
+            return _stacked(read_grid(sheet).frame)
         return self._listed(read_records(sheet), str(path))
 
     def _listed(self, records: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -76,10 +69,8 @@ class Links:
         numbered = {f"column {c + 1}" if isinstance(c, int) else c: c for c in candidates}
         weight = self.weight or ("combined_score" if "combined_score" in numbered else None)
         if weight is None and len(numbered) > 1:
-            choice = f"{{path: FILE, weight: NAME}}, or --weight NAME"
-            raise Refusal(
-                f"{name} could be weighted by {', '.join(numbered)}; choose one or none with {choice}"
-            )
+            choice = "{path: FILE, weight: NAME}, or --weight NAME"
+            raise Refusal(f"{name} could be weighted by {', '.join(numbered)}; choose one or none with {choice}")
         if weight not in (None, "none", *numbered):
             raise unknown("weight column", weight, numbered)
         ends = {end: _without_taxon(records.iloc[:, place]) for place, end in enumerate(("source", "target"))}
@@ -108,9 +99,7 @@ def _stacked(table: pd.DataFrame) -> pd.DataFrame:
 
 def _sif(path: Path, asked: str | None, preferred: str | None) -> pd.DataFrame:
     rows = [[cell.strip() for cell in line.split("\t" if "\t" in line else None)] for line in lines_of(path)]
-    edges = pd.DataFrame(
-        [(*row[:2], target) for row in rows for target in row[2:] if target], columns=[0, 1, 2]
-    )
+    edges = pd.DataFrame([(*row[:2], target) for row in rows for target in row[2:] if target], columns=[0, 1, 2])
     relations = set(edges[1])
     relation = asked or (preferred if preferred in relations else None)
     if asked and asked not in relations:
@@ -126,13 +115,9 @@ def read_network(source: Any) -> Prior:
     if not isinstance(links.path, pd.DataFrame) and is_gaf(path_of(links.path)):
         return read_gaf(path_of(links.path))
     edges = links.edges()
-    weights, name = (
-        (edges.iloc[:, 2], edges.columns[2]) if edges.shape[1] > 2 else (pd.Series(1.0, edges.index), "")
-    )
+    weights, name = (edges.iloc[:, 2], edges.columns[2]) if edges.shape[1] > 2 else (pd.Series(1.0, edges.index), "")
     if _P_VALUE.fullmatch(name):
-        raise Refusal(
-            f"the network's column {name} is no weight; keep the links you trust, and set weight to none"
-        )
+        raise Refusal(f"the network's column {name} is no weight; keep the links you trust, and set weight to none")
     if links.threshold is None and (weights < 0).any():
         raise Refusal("the network has negative weights; give a threshold of 0 to keep the positive ones")
     on_strings_scale = STRING_THRESHOLD / (1 if weights.max() > 1 else 1000)
@@ -140,9 +125,7 @@ def read_network(source: Any) -> Prior:
     kept = (weights >= least) & (weights > 0)
     if not kept.any():
         raise Refusal(f"the network has no link{f' of weight {least:g} or more' * bool(least)}")
-    return Network.of(
-        edges.source[kept].astype(str), edges.target[kept].astype(str), weights[kept].to_numpy()
-    )
+    return Network.of(edges.source[kept].astype(str), edges.target[kept].astype(str), weights[kept].to_numpy())
 
 
 def read_binding(source: Any) -> Annotations:
@@ -157,9 +140,7 @@ def read_binding(source: Any) -> Annotations:
         if _P_VALUE.fullmatch(name) or links.threshold is not None or (graded and name == "cell"):
             edges = edges[values <= (BINDING_THRESHOLD if links.threshold is None else links.threshold)]
         elif graded and name.startswith("column "):
-            raise Refusal(
-                "the binding data has numbers with no header; give a threshold if they are p-values"
-            )
+            raise Refusal("the binding data has numbers with no header; give a threshold if they are p-values")
         else:
             edges = edges[values > 0]
     if edges.empty:
@@ -184,10 +165,7 @@ def read_aliases(source: Any) -> Aliases:
     from_string = (genes != records.iloc[:, 0]).any()  # its further columns are sources and descriptions
     columns = [records.iloc[:, place] for place in range(1, 2 if from_string else records.shape[1])]
     return aliases_of(
-        *(
-            [(g, name.strip()) for g, cell in zip(genes, c, strict=True) for name in cell.split("|")]
-            for c in columns
-        )
+        *([(g, name.strip()) for g, cell in zip(genes, c, strict=True) for name in cell.split("|")] for c in columns)
     )
 
 
@@ -204,9 +182,7 @@ def read_priors(networks: Any, binding: Any, aliases: Any) -> dict[str, Prior]:
         raise Refusal(f"a network can't be named {BINDING!r}")
     priors = {str(name): read_network(source) for name, source in networks.items()}
     priors |= {} if binding is None else {BINDING: read_binding(binding)}
-    return (
-        priors if aliases is None else {n: with_aliases(p, read_aliases(aliases)) for n, p in priors.items()}
-    )
+    return priors if aliases is None else {n: with_aliases(p, read_aliases(aliases)) for n, p in priors.items()}
 
 
 def with_aliases(prior: Prior, aliases: Aliases) -> Prior:

@@ -36,9 +36,7 @@ def from_long(records: pd.DataFrame, name: str, numerals: Numerals, score: str |
         raise unknown("column of scores", score, map(str, candidates))
     if score is None and len(candidates) > 1:
         listed = ", ".join(map(str, candidates))
-        raise Refusal(
-            f"{name} has numbers in the columns {listed}; name the scores with --layer (dataset.layer)"
-        )
+        raise Refusal(f"{name} has numbers in the columns {listed}; name the scores with --layer (dataset.layer)")
     column = score or candidates[0]
     scores = numbers_in(records, column, name, numerals)
     pairs = pd.DataFrame({"a": records.iloc[:, 0], "b": records.iloc[:, 1], "score": scores})
@@ -56,9 +54,7 @@ def from_long(records: pd.DataFrame, name: str, numerals: Numerals, score: str |
     if shared >= max(len(genes) / 2 - 1, 1) and not mirrored.duplicated(["a", "b"]).any():
         measured, rows, columns = mirrored, genes, genes
     if len(rows) * len(columns) > MOST_CELLS:
-        raise Refusal(
-            f"{name} spans {len(rows):,} × {len(columns):,} pairs, past the limit of {MOST_CELLS:,}"
-        )
+        raise Refusal(f"{name} spans {len(rows):,} × {len(columns):,} pairs, past the limit of {MOST_CELLS:,}")
     values = np.full((len(rows), len(columns)), np.nan)
     values[rows.get_indexer(measured.a), columns.get_indexer(measured.b)] = measured.score
     decimal = "," if records[column].str.contains(",").any() else "."

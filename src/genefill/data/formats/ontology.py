@@ -20,8 +20,7 @@ EXCLUDED_EVIDENCE = ("IGI", "ND")
 def is_gaf(path: Path) -> bool:
     lines = islice(lines_of(path), HEAD_ROWS) if suffix_of(path) not in WORKBOOKS else ()
     return any(
-        line.startswith("!gaf-version")
-        or ("\tGO:" in line and 13 < line.count("\t") < 17 and "taxon:" in line)
+        line.startswith("!gaf-version") or ("\tGO:" in line and 13 < line.count("\t") < 17 and "taxon:" in line)
         for line in lines
     )
 

@@ -20,9 +20,7 @@ _REMEDY = "if it marks a hole, say so with --missing (dataset.missing)"
 _NO_MATRIX = {".sif": "a network", ".obo": "an ontology", ".gmt": "gene sets"}
 
 
-def read(
-    path: Path, layer: str | None = None, missing: tuple[str, ...] = (), annotations: tuple[str, ...] = ()
-) -> Any:
+def read(path: Path, layer: str | None = None, missing: tuple[str, ...] = (), annotations: tuple[str, ...] = ()) -> Any:
     """A `Table`, an AnnData, or an unlabelled sparse matrix.
 
     Args:
@@ -53,9 +51,7 @@ def _is_numeric(word: str) -> bool:
     return bool(is_number(word)) or word.lower().lstrip("+-") in ("inf", "infinity")
 
 
-def _read_cells(
-    path: Path, layer: str | None, missing: tuple[str, ...], annotations: tuple[str, ...]
-) -> Table:
+def _read_cells(path: Path, layer: str | None, missing: tuple[str, ...], annotations: tuple[str, ...]) -> Table:
     in_workbook = suffix_of(path) in WORKBOOKS
     sheet = open_sheet(path, layer if in_workbook else None)
     if is_gaf(path):
@@ -66,4 +62,4 @@ def _read_cells(
             raise Refusal(f"{path} holds one matrix, so it has no layer {layer!r}")
         return read_grid(sheet, numerals, annotations)
     table = from_long(read_records(sheet), sheet.name, numerals, None if in_workbook else layer)
-    return replace(table, separator=sheet.path and sheet.separator)
+    return replace(table, separator=sheet.separator)

@@ -87,7 +87,5 @@ def read_names(source: Any) -> list[str]:
     """A list of genes: given as one, or as a file with a name at the start of each line."""
     if not isinstance(source, str | Path):
         return list(source)
-    cells = (
-        line.replace("\t", ",").replace(";", ",").partition(",")[0] for line in lines_of(path_of(source))
-    )
+    cells = (line.replace("\t", ",").replace(";", ",").partition(",")[0] for line in lines_of(path_of(source)))
     return [name for cell in cells if (name := cell.strip(' "\n')) and not name.startswith("#")]

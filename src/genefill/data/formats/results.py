@@ -26,8 +26,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     """A table of results as CSV. A label that a spreadsheet would run as a formula gets an apostrophe."""
     table = table if isinstance(table.index, pd.RangeIndex) else table.reset_index()
     columns = [
-        pa.array(column.to_numpy()) if column.dtype.kind in "biuf" else _inert(column)
-        for _, column in table.items()
+        pa.array(column.to_numpy()) if column.dtype.kind in "biuf" else _inert(column) for _, column in table.items()
     ]
     separator = "\t" if path.suffix in (".tsv", ".txt") else ","
     arrow_table = pa.table(columns, _inert(table.columns).to_pylist())

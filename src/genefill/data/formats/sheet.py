@@ -49,9 +49,7 @@ class Sheet:
         try:
             return arrow_csv.read_csv(
                 self.path,
-                arrow_csv.ReadOptions(
-                    column_names=types, skip_rows=start, block_size=max(1 << 22, width << 13)
-                ),
+                arrow_csv.ReadOptions(column_names=types, skip_rows=start, block_size=max(1 << 22, width << 13)),
                 arrow_csv.ParseOptions(delimiter=self.separator),
                 arrow_csv.ConvertOptions(column_types=types, null_values=holes, decimal_point=decimal),
             )
@@ -117,10 +115,7 @@ def open_sheet(path: Path, name: str | None = None) -> Sheet:
 
 def _split(lines: Any, separator: str) -> Iterator[list[str]]:
     lines = (line.strip() + "\n" for line in lines) if separator == " " else lines
-    return (
-        [cell.strip() for cell in row]
-        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    )
+    return ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator, skipinitialspace=True))
 
 
 def _separator(lines: list[str]) -> str:
@@ -135,7 +130,7 @@ def _separator(lines: list[str]) -> str:
 
     enough = [mark for mark in SEPARATORS[:-1] if 2 * reach[mark] >= max(reach["\t"], reach[" "], 1)]
     numeric = [mark for mark in SEPARATORS[:-1] if merit(mark)[0]]
-    return max(numeric or enough or SEPARATORS, key=merit)
+    return max(numeric or enough or " ", key=merit)
 
 
 def _check_size(path: Path, width: int) -> None:
@@ -158,24 +153,16 @@ def _worksheet(path: Path, name: str | None) -> Sheet:
         if unpacked > LARGEST_WORKBOOK:
             raise Refusal(f"{path} unpacks past the limit of {size(LARGEST_WORKBOOK)}; save it as TSV")
         require_memory(4 * unpacked, f"reading {path}", "save it as TSV")
-        book = CalamineWorkbook.from_path(str(path))
+        book = CalamineWorkbook.from_path(str(path), load_merged_cells=False)  # type: ignore[call-arg]
         if name is not None and name not in book.sheet_names:
             raise unknown("sheet", name, book.sheet_names)
         # A workbook that genefill wrote has the filled matrix first, and after it the sheets that describe it.
-        names = (
-            [name]
-            if name
-            else [book.sheet_names[0], *(n for n in book.sheet_names[1:] if n not in OUR_SHEETS)]
-        )
+        names = [name] if name else [book.sheet_names[0], *(n for n in book.sheet_names[1:] if n not in OUR_SHEETS)]
         sheets = {n: [list(map(_text, row)) for row in book.get_sheet_by_name(n).to_python()] for n in names}
-    counts = {
-        n: sum(sum(map(is_value, row[:HEAD_ROWS])) for row in rows[:HEAD_ROWS]) for n, rows in sheets.items()
-    }
+    counts = {n: sum(sum(map(is_value, row[:HEAD_ROWS])) for row in rows[:HEAD_ROWS]) for n, rows in sheets.items()}
     tables = [n for n, count in counts.items() if count > 3 and 10 * count >= max(counts.values())]
     if len(tables) > 1:
-        raise Refusal(
-            f"{path} has numbers on the sheets {', '.join(tables)}; name one with --layer (dataset.layer)"
-        )
+        raise Refusal(f"{path} has numbers on the sheets {', '.join(tables)}; name one with --layer (dataset.layer)")
     rows = sheets[tables[0]] if tables else max(sheets.values(), key=len)
     return Sheet(str(path), rows[:HEAD_ROWS], lambda: iter(rows))
 

@@ -1,7 +1,6 @@
 """AnnData's, 10x Genomics' and Matrix Market files."""
 
 import warnings
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,10 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import io, sparse
 
-from genefill.data.blocks import row_blocks
 from genefill.data.formats.sheet import lines_of
 from genefill.errors import Refusal, unknown
-from genefill.progress import progress
 from genefill.resources import require_memory
 
 if TYPE_CHECKING:
@@ -46,15 +43,11 @@ def read_10x_h5(path: Path, genome: str | None) -> "AnnData":
     import h5py
 
     with h5py.File(path) as file:
-        groups = [
-            name for name, group in file.items() if isinstance(group, h5py.Group) and "barcodes" in group
-        ]
+        groups = [name for name, group in file.items() if isinstance(group, h5py.Group) and "barcodes" in group]
         if not groups:
             raise Refusal(f"{path} is not a 10x Genomics matrix; name an AnnData file .h5ad")
         if genome is None and len(groups) > 1:
-            raise Refusal(
-                f"{path} has the genomes {', '.join(groups)}; name one with --layer (dataset.layer)"
-            )
+            raise Refusal(f"{path} has the genomes {', '.join(groups)}; name one with --layer (dataset.layer)")
         if genome is not None and genome not in groups:
             raise unknown("genome", genome, groups)
         group = file[genome or groups[0]]
@@ -93,23 +86,3 @@ def _listed(folder: Path, prefix: str, names: tuple[str, ...]) -> list[list[str]
         if path.exists():
             return [line.strip().split("\t") for line in lines_of(path) if line.strip()]
     return None
-
-
-def write_h5ad(path: Path, data: "AnnData", layers: Mapping[str, Any]) -> None:
-    """`data` with more layers, which are computed and written a block of cells at a time."""
-    import anndata
-    import h5py
-
-    with (
-        warnings.catch_warnings(action="ignore"),
-        anndata.settings.override(allow_write_nullable_strings=True),
-    ):
-        data.write_h5ad(path, convert_strings_to_categoricals=False)
-    blocks = list(row_blocks(data.shape))
-    # Through a Python file a full disk is an OSError. HDF5's own driver fails later, as it closes.
-    with path.open("r+b", buffering=0) as raw, h5py.File(raw, "r+") as file:
-        for name, matrix in layers.items():
-            stored = file.require_group("layers").create_dataset(name, data.shape, np.float32)
-            stored.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
-            for block in progress(blocks, "writing", len(blocks)):
-                stored[block] = matrix[block]

@@ -34,7 +34,5 @@ class Table:
     def keeping(self, kept: np.ndarray, rows: bool) -> "Table":
         """With only some of its rows, or of its columns."""
         if rows:
-            return replace(
-                self, frame=self.frame[kept], beside={at: cells[kept] for at, cells in self.beside.items()}
-            )
+            return replace(self, frame=self.frame[kept], beside={at: cells[kept] for at, cells in self.beside.items()})
         return replace(self, frame=self.frame.loc[:, kept])

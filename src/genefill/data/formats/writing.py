@@ -37,17 +37,10 @@ def _long(table: Table, pairs: pd.DataFrame, values: np.ndarray) -> Columns:
     if first is second or (first.equals(second) and table.frame.equals(table.frame.T)):
         lacking = np.triu(lacking & lacking.T)
     more_rows, more_columns = lacking.nonzero()
-    added = [
-        first.to_numpy()[more_rows],
-        second.to_numpy()[more_columns],
-        np.full(len(more_rows), "", object),
-    ]
+    added = [first.to_numpy()[more_rows], second.to_numpy()[more_columns], np.full(len(more_rows), "", object)]
     scores = values[np.append(rows, more_rows), np.append(columns, more_columns)]
     return [
-        (
-            str(name),
-            scores if name == table.score else np.append(cells.to_numpy(object), added[min(place, 2)]),
-        )
+        (str(name), scores if name == table.score else np.append(cells.to_numpy(object), added[min(place, 2)]))
         for place, (name, cells) in enumerate(pairs.items())
     ]
 
@@ -59,10 +52,7 @@ def has_header(table: Table) -> bool:
 
 
 def _arrow(columns: Columns) -> pa.Table:
-    arrays = [
-        pa.array(cells, pa.string() if cells.dtype == object else None, from_pandas=True)
-        for _, cells in columns
-    ]
+    arrays = [pa.array(cells, pa.string() if cells.dtype == object else None, from_pandas=True) for _, cells in columns]
     return pa.Table.from_arrays(arrays, [name for name, _ in columns])
 
 
@@ -72,22 +62,17 @@ def write_text(path: Path, table: Table, values: np.ndarray, separator: str) -> 
     cells = _arrow(columns)
     if table.decimal == "," and separator == table.separator != ",":
         arrays = [
-            c if c.type == pa.string() else pc.replace_substring(c.cast(pa.string()), ".", ",")
-            for c in cells.columns
+            c if c.type == pa.string() else pc.replace_substring(c.cast(pa.string()), ".", ",") for c in cells.columns
         ]
         cells = pa.Table.from_arrays(arrays, cells.column_names)
     texts = "".join("".join(column) for _, column in columns if column.dtype == object)
     quoting = "needed" if {separator, '"', "\n", "\r"} & set(texts) else "none"
     header = io.StringIO()
-    csv.writer(header, delimiter=separator, lineterminator="\n").writerows(
-        [cells.column_names] * has_header(table)
-    )
+    csv.writer(header, delimiter=separator, lineterminator="\n").writerows([cells.column_names] * has_header(table))
     with pa.output_stream(path) as file:
         file.write(header.getvalue().encode())
         arrow_csv.write_csv(
-            cells,
-            file,
-            arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting),
+            cells, file, arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
         )
 
 
@@ -116,7 +101,7 @@ def write_workbook(path: Path, table: Table, sheets: Mapping[str, np.ndarray]) -
     import xlsxwriter
 
     contents = io.BytesIO()
-    with xlsxwriter.Workbook(contents, {"constant_memory": True}) as book:
+    with xlsxwriter.Workbook(contents, {"in_memory": True}) as book:
         marked: Any = book.add_format({"bg_color": "#FFF2CC", "italic": True})
         marks = [cells for _, cells in laid_out(table, sheets["imputed"])] if "imputed" in sheets else None
         for name, values in sheets.items():

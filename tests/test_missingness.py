@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from genefill import Dataset, Refusal, validation
+from genefill.data.synthetic import Synthetic
+from genefill.data.synthetic_counts import SyntheticCounts
+from genefill.missingness import Cross, Prediction, Random, Submatrix, Thinning, hide
+
+PATTERNS = [Random, Submatrix, Cross, Prediction]
+MAP, SCREEN = Synthetic(100, symmetric=True).load(), Synthetic(80, 120).load()
+
+
+def hidden(dataset, pattern, seed=0):
+    return dataset.observed & ~hide(dataset.problem(seed), pattern)[0].observed
+
+
+@given(
+    st.sampled_from(PATTERNS),
+    st.sampled_from([MAP, SCREEN, SyntheticCounts(80, 120).load()]),
+    st.floats(0.05, 0.45),
+    st.integers(0, 99),
+)
+def test_the_fraction_is_of_observed_entries_and_the_mask_ignores_values(pattern, dataset, fraction, seed):
+    mask = hidden(dataset, pattern(fraction), seed)
+    assert mask.sum() / dataset.observed.sum() == pytest.approx(fraction, abs=0.02)
+    assert np.array_equal(mask, hidden(replace(dataset, values=dataset.values * 3), pattern(fraction), seed))
+    assert len(hide(dataset.problem(seed), pattern(fraction))[1]) == mask.sum() / (1 + dataset.symmetric)
+
+
+def test_the_shapes_on_a_symmetric_map():
+    block, cross, genes = (hidden(MAP, pattern(0.2)) for pattern in (Submatrix, Cross, Prediction))
+    inside = block.any(axis=0)
+    assert np.array_equal(block, inside[:, None] & inside & MAP.observed)
+    first = cross[cross.any(axis=1).argmax()]
+    second = cross[first.argmax()]
+    assert not (first & second).any()
+    assert np.array_equal(cross, np.outer(first, second) | np.outer(second, first))
+    gone = genes.sum(axis=0) == 99
+    assert np.array_equal(genes, (gone[:, None] | gone) & MAP.observed)
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_reciprocal_crosses_are_hidden_together(pattern):
+    names = [f"g{n}" for n in range(50)]
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 40)), names[:30], names[10:])
+    shared = hidden(Dataset.of(frame, kind="interactions"), pattern(0.3))[10:, :20]
+    assert shared.any()
+    assert np.array_equal(shared, shared.T)
+
+
+def test_thinning_splits_every_count():
+    dataset = SyntheticCounts(80, 120).load()
+    problem, holdout = hide(dataset.problem(), Thinning(0.2))
+    whole = problem.values.toarray()
+    whole[holdout.rows, holdout.columns] += holdout.truth
+    np.testing.assert_array_equal(whole, dataset.values.toarray())
+    assert holdout.truth.sum() / whole.sum() == pytest.approx(0.2, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [(Random(1e-9), "nothing is hidden"), (Cross(0.6), "at most 0.5"), (Thinning(), "whole counts")],
+)
+def test_refusals(pattern, cause):
+    with pytest.raises(Refusal, match=cause):
+        hide(MAP.problem(), pattern)
+
+
+def test_validation_resembles_the_holes():
+    for pattern, loses_genes in ((Random(0.2), False), (Prediction(0.2), True)):
+        problem, _ = hide(MAP.problem(), pattern)
+        training, holdout = validation.hold_out(problem, 0.1)
+        assert (training.observed.any(axis=0).sum() < problem.observed.any(axis=0).sum()) == loses_genes
+        assert np.isnan(holdout.predicted(training.values)).all()
+    problem, _ = hide(MAP.problem(), Submatrix(0.3))
+    _, holdout = validation.hold_out(problem)
+    in_block = (~problem.observed).sum(axis=0) > 1
+    assert np.mean(in_block[holdout.rows] | in_block[holdout.columns]) > 0.9
