@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from genefill import testing, validation
     from genefill.api import complete, fit, run
     from genefill.data.dataset import Dataset, Problem
     from genefill.errors import Refusal

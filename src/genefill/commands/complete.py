@@ -52,7 +52,7 @@ def _account(request: Request, done: Completion) -> Iterator[str]:
     holes = "zeros" if dataset.kind == "counts" else "empty cells, NA, NaN, #N/A, null"
     yield f"Counted as missing: {', '.join([holes, *request.file.missing])}."
     settings = ", ".join(
-        f"{name}={number(value)}" for name, value in {**done.settings, **fit.chosen}.items() if value is not None
+        f"{name}={number(value)}" for name, value in {**done.settings, **fit.chosen}.items() if value not in (None, ())
     )
     yield f"Solver: {request.solver}" + (f" ({settings})." if settings else ".")
     for name in dataset.priors:

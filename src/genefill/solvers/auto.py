@@ -102,9 +102,8 @@ class Auto:
 
 def _why(problem: Problem, members: Members) -> str:
     shape = "a symmetric map" if problem.symmetric else "a {:,} × {:,} matrix".format(*problem.shape)
-    return (
-        f"they suit {shape}, and {min(members.errors, key=members.errors.__getitem__, default='none')} did best alone"
-    )
+    best = min(members.errors, key=members.errors.__getitem__, default="none")
+    return f"they suit {shape}, and {best} did best alone"
 
 
 def _scattered(problem: Problem, members: Members) -> tuple[np.ndarray, Stack]:

@@ -21,17 +21,15 @@ def write_h5ad(path: Path, data: "AnnData", layers: Mapping[str, Any]) -> None:
     import h5py
 
     blocks = list(row_blocks(data.shape))
-    with _Forgiving(io.FileIO(path, "w+")) as raw:
-        with h5py.File(raw, "w") as file:
-            with warnings.catch_warnings(action="ignore"), anndata.settings.override(allow_write_nullable_strings=True):
-                anndata.io.write_elem(file, "/", data)
-            for name, matrix in layers.items():
-                stored = file.require_group("layers").create_dataset(name, data.shape, np.float32)
-                stored.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
-                for block in progress(blocks, "writing", len(blocks)):
-                    raw.check()
-                    stored[block] = matrix[block]
-        raw.check()
+    with _Forgiving(io.FileIO(path, "w+")) as raw, h5py.File(raw, "w") as file:
+        with warnings.catch_warnings(action="ignore"), anndata.settings.override(allow_write_nullable_strings=True):
+            anndata.io.write_elem(file, "/", data)
+        for name, matrix in layers.items():
+            stored = file.require_group("layers").create_dataset(name, data.shape, np.float32)
+            stored.attrs.update({"encoding-type": "array", "encoding-version": "0.2.0"})
+            for block in progress(blocks, "writing", len(blocks)):
+                raw.check()
+                stored[block] = matrix[block]
 
 
 class _Forgiving(io.RawIOBase):
@@ -67,6 +65,6 @@ class _Forgiving(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         return self._file.readinto(buffer)
 
-    def close(self) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._file.close()
-        super().close()
+        self.check()
