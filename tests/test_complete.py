@@ -131,6 +131,7 @@ def test_counts_get_a_layer_and_keep_the_rest(cli):
         (None, ["--solver", "correlation"], "gives no estimate"),
         (",p,q\nx,0,2\ny,3,0\nz,1,1\n", [], "--kind counts"),
         (",p,q\nx,0,2\ny,3,0\nz,,0\n", [], "both empty cells and"),
+        (",a,b,c\na,0,1,-2\nb,0,0,\nc,0,0,0\n", [], "one triangle of zeros"),
         (",p,q\nx,1,2\ny,3,\nz,1,1\n", ["--solver", "knn"], "--genes-in"),
     ],
 )
@@ -173,3 +174,13 @@ def test_a_write_that_runs_out_of_room_leaves_nothing(runs, spawn, suffix):
     said = process.communicate()[0]
     assert (process.returncode, said.count("\n"), files()) == (2, 1, ["cells.h5ad"]), said
     assert runs("complete")[0].info.status == "FAILED"
+
+
+def test_several_header_rows_and_a_reciprocal_cross_come_back(cli):
+    for text, added in (
+        ("gene,s1,s2,s3\ngroup,wt,wt,ko\nx,1.5,2,{}\ny,3,4,5\n", ""),
+        ("a,b,S\nA,B,1.5\nA,C,0.3\nB,C,{}\nA,D,0.1\nC,D,0.2\nB,A,1.4\n", "B,D,0\n"),
+    ):
+        Path("m.csv").write_text(text.format(""))
+        cli("complete", "m.csv", "--solver", "zeros", "--force")
+        assert Path("m.filled.csv").read_text() == text.format(0) + added

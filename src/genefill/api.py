@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from genefill.assessment import unknowable_lines
 from genefill.completed import Completed, Form
 from genefill.data.blocks import Lazy, row_blocks
-from genefill.data.dataset import Axis, Dataset, Kind
+from genefill.data.dataset import Axis, Dataset, Kind, kind_of
 from genefill.data.file import among, with_genes
 from genefill.data.formats.links import read_priors
 from genefill.errors import Refusal
@@ -25,11 +26,11 @@ if TYPE_CHECKING:
     from genefill.pipeline import Result
 
 
-def fit(matrix: Any, *, solver: str | Solver = "soft_impute", **options: Any) -> Fit:
+def fit(matrix: Any, *, solver: str | Solver | None = None, **options: Any) -> Fit:
     """Fit a model to an array, a DataFrame, a sparse matrix or an AnnData. NaN marks holes; in counts, zero.
 
     Args:
-        solver: A packaged solver's name, or a solver of your own.
+        solver: A packaged solver's name, or a solver of your own. The default is Soft-Impute; for counts, auto.
         options: The named solver's options, and any of the following.
         kind: By default `counts` if sparse or an AnnData, `interactions` if symmetric, and else `expression`.
         genes_in: Where the genes are: "columns" (the default) or "rows".
@@ -67,7 +68,7 @@ def complete(matrix: Any, *, solver: str | Solver = "auto", form: Form = "counts
         raise Refusal("`form` is for the layer of an AnnData")
     dataset, found = _solved(matrix, solver, must_fill=True, **options)
     if hasattr(matrix, "obs"):
-        data, layers = Completed(replace(dataset, source=matrix), found, form=form).annotated()
+        data, layers = Completed(dataset, found, form=form).annotated()
         with warnings.catch_warnings(action="ignore"):  # of repeated names
             data = data.copy()
         data.layers.update({name: np.asarray(layer, np.float32) for name, layer in layers.items()})
@@ -83,9 +84,9 @@ def complete(matrix: Any, *, solver: str | Solver = "auto", form: Form = "counts
         return _masked(floats, holes, whole.to_numpy())
     given = np.ma.asarray(matrix)
     holes = np.ma.getmaskarray(given) | pd.isna(given.data) | ((given.data == 0) & (dataset.kind == "counts"))
-    if not holes.any():
-        return given.data.copy()
-    return np.where(holes, whole, given.data).astype(given.dtype if given.dtype.kind == "f" else np.float64)
+    dtype = given.dtype if given.dtype.kind == "f" else np.float64
+    array = np.where(holes, whole, given.data).astype(dtype) if holes.any() else given.data.copy()
+    return np.ma.array(array) if np.ma.isMaskedArray(matrix) else array
 
 
 def run(overrides: Sequence[str] = (), *, config_dir: str | Path | None = None) -> "Result":
@@ -98,7 +99,7 @@ def run(overrides: Sequence[str] = (), *, config_dir: str | Path | None = None) 
 
 def _solved(
     matrix: Any,
-    solver: str | Solver,
+    solver: str | Solver | None,
     *,
     must_fill: bool = False,
     kind: Kind | None = None,
@@ -114,17 +115,24 @@ def _solved(
     seed: int = 0,
     **options: Any,
 ) -> tuple[Dataset, Fit]:
+    solver = solver or ("auto" if kind_of(matrix, kind) == "counts" else "soft_impute")
     if isinstance(solver, str):
         solver = named_solver(solver, **options)
     elif options:
         raise Refusal(f"options ({', '.join(options)}) go with a solver's name; give them to your solver")
+    if getattr(solver, "kinds", ()) == ("counts",):
+        kind = kind or "counts"
     if must_fill:
         check_fills(solver)
     more = {
         "priors": read_priors(networks, binding, aliases),
         "log_base": checked("log_base", log_base, LogBase | None),
     }
-    dataset = with_genes(Dataset.of(matrix, kind=kind, genes_in=genes_in, layer=layer, **more), add_genes)
+    dataset = with_genes(
+        Dataset.of(matrix, kind=kind, genes_in=genes_in, layer=layer, source=matrix, **more), add_genes
+    )
+    if must_fill and dataset.kind != "counts":
+        _warn_of_holes(dataset)
     if series is not None and len(series) != dataset.shape[0]:
         raise Refusal(f"series has {len(series)} labels for {dataset.shape[0]} samples")
     if series is not None or regulators is not None:
@@ -137,6 +145,13 @@ def _solved(
     for note in dataset.notes:
         warnings.warn(note, stacklevel=3)
     return dataset, found
+
+
+def _warn_of_holes(dataset: Dataset) -> None:
+    if lost := sum(lines.sum() for lines in unknowable_lines(dataset.problem())[dataset.symmetric :]):
+        warnings.warn(f"{lost} rows or columns have no data and no prior, so they get mere averages", stacklevel=4)
+    if dataset.observed.all() and not dataset.values.all():
+        warnings.warn("nothing is NaN; if the zeros are dropouts, give kind='counts'", stacklevel=4)
 
 
 def _like(matrix: Any, dataset: Dataset, values: Any) -> Any:

@@ -144,6 +144,9 @@ def _check_holes(dataset: Dataset, file: File) -> None:
         raise Refusal(
             f"{file.path} has no empty cell" + (f", but {zeros:.1%} are zeros; {ask}" if zeros else " to fill")
         )
+    square = np.nan_to_num(dataset.values) if dataset.shape[0] == dataset.shape[1] > 2 else np.ones((2, 2))
+    if zeros >= MANY_ZEROS and not (np.triu(square, 1).any() and np.tril(square, -1).any()):
+        raise Refusal(f"{file.path} has one triangle of zeros; say --missing 0 if they only pad it")
     if file.kind is None and dataset.kind == "expression" and zeros >= MANY_ZEROS and seen.min() >= 0:
         raise Refusal(
             f"{file.path} has both empty cells and {zeros:.0%} zeros; {ask}, or --kind expression if they are real"
@@ -159,6 +162,8 @@ def _check_flags(request: Request, dataset: Dataset, destination: Destination) -
         raise Refusal(
             f"the candidates are a table of text, so name them .csv or .tsv, not {suffix_of(request.candidates)!r}"
         )
+    if not request.thresholds["negative"] < request.thresholds["positive"]:
+        raise Refusal("--negative must be below --positive, as in --negative=-2.5 --positive=2")
     if request.genes and dataset.kind != "counts":
         raise Refusal(f"--genes limits a single-cell output, and this is {dataset.kind}")
     if request.form != "counts" and not (dataset.kind == "counts" and destination.suffix == ".h5ad"):

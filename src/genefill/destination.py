@@ -82,7 +82,8 @@ class Destination:
         def write(values: np.ndarray, path: Path) -> None:
             if self.suffix == ".npy":
                 with path.open("wb") as file:
-                    np.save(file, values)
+                    single = values.dtype.kind == "f" and set(table.frame.dtypes) == {np.dtype(np.float32)}
+                    np.save(file, values.astype(np.float32) if single else values)
             elif self.suffix == ".parquet":
                 writing.write_parquet(path, table, values)
             else:

@@ -29,6 +29,9 @@ def links(source, aliases=None):
         ("A\tB\nb\tc\nA\tZ\nB\tA\n", "n.txt", [1, 0, 1]),
         ("My network\n\nfrom;to;weight\nA;B;0,5\n;;\nB;C;2\n", "n.csv", [0.5, 0, 2]),
         ("# gene gene\nA   B\nB  C\n", "n.txt", [1, 0, 1]),
+        ("A\tpp\tB\nB\tpp\tC\n", "n.txt", [1, 0, 1]),
+        ("weight,to,from,pmid\n0.5,A,B,123\n2,B,C,124\n", "n.csv", [0.5, 0, 2]),
+        ("from;to;weight\nA;B;0,5\nB;C;2,5\n", "n.csv", [0.5, 0, 2.5]),
         ("A pp B C\nZ\n", "n.sif", [1, 1, 0]),
         (",A,B,C\nA,0,2,0\nB,2,0,1\nC,0,1,0\n", "n.csv", [2, 0, 1]),
         ("protein1 protein2 fusion combined_score\n4932.A 4932.B 0 900\n4932.B 4932.C 7 150\n", "n.txt", [900, 0, 0]),
@@ -82,6 +85,7 @@ def test_gaf_exclusions_and_ancestors():
     ("text", "name"),
     [
         ("T1\tA\nT2\tB\n", "b.tsv"),
+        ("target\ttf\nA\tT1\nB\tT2\n", "b.tsv"),
         ("T1 pd A\nT2 pd B\nT1 pp C\n", "b.sif"),
         ("gene,T1,T2\nA,1e-5,0.5\nB,0.01,0\nC,0.9,0.3\n", "b.csv"),
         ("tf,target,p_value\nT1,A,1e-4\nT2,B,1e-9\nT1,C,0.4\n", "b.csv"),

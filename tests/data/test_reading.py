@@ -37,6 +37,14 @@ VARIANTS = {
     "padded title": "Scores,,,\n,,,\n" + CLEAN,
     "blank rows": CLEAN.replace("\n007", "\n\n,,,\n007") + "\n\n",
     "trailing separators": each_line(lambda line: line + ","),
+    "trailing separators below the header": each_line(lambda line: line + ",").replace("s3,", "s3"),
+    "a row of units": CLEAN.replace("\nNA", "\nunit,mg,mg,mg\nNA"),
+    "a row of groups": "group,wt,wt,ko\n" + CLEAN,
+    "a footnote": CLEAN + "\nMeasured in March\n",
+    "an empty margin": each_line(lambda line: "," + line),
+    "numeric and inf-like annotations": each_line(lambda line: line.replace(",", ",17,INF2,", 1)).replace(
+        "17,INF2", "entrez,name", 1
+    ),
     "padded cells": CLEAN.replace(",", " , "),
     "quoted cells": each_line(lambda line: '"' + line.replace(",", '","') + '"'),
     "R's header": CLEAN.removeprefix("gene,"),
@@ -62,6 +70,7 @@ def test_ordinary_ways_of_saving_give_the_same_matrix(name):
         ("g\ta\tb\nx\t1,234\t2\ny\t3\t5,678\n", "thousands mark"),
         ("a,b,score\nx,y,1\nx,z,2\nx,y,3\n", "the pair x, y twice"),
         ("a,b,score,p\nx,y,1,0.1\nx,z,2,0.1\nx,w,3,0.2\ny,z,1,0.3\n", "score, p; name the scores with --layer"),
+        (CLEAN + "Total,1,2,3\n", "'Total', sums up"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         ("", "holds no matrix"),
         ("gene,s1,s2\n", "holds no matrix"),
@@ -96,8 +105,49 @@ def test_a_symmetric_map_in_any_layout(text):
 
 
 def test_reciprocal_crosses_are_two_measurements():
-    dataset = File(saved("a,b,1\nb,a,2\na,c,3\nc,b,4\n")).load()
-    assert (dataset.kind, dataset.symmetric, dataset.observed.sum()) == ("interactions", False, 4)
+    dataset = File(saved("a,b,1\nb,a,2\na,c,3\nc,a,4\nc,b,4\n")).load()
+    assert (dataset.kind, dataset.symmetric, dataset.observed.sum()) == ("interactions", False, 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "columns"),
+    [
+        ("g,0,10,0,10\nx,1.5,2.5,,1\ny,3.5,,1.5,2\n", ["x", "y"], ["0", "10", "0", "10"]),
+        ("Entrez,a,b\n7,1.5,2\n7,3,4\n5,1,1\n5,2,2\n", ["7", "7", "5", "5"], ["a", "b"]),
+        ("gene,a,b\nAID,1,2\nx,3,4\n", ["AID", "x"], ["a", "b"]),
+        ("Actb,Cd4,Gapdh\n31,0,5\n12,2,0\n47,0,0\n", [0, 1, 2], ["Actb", "Cd4", "Gapdh"]),
+        ("x,1.5,2.5,0.5\ny,3.5,,1\n", ["x", "y"], [0, 1, 2]),
+        ("set,gene,a,b\np,x,1,2\np,y,3,4\nq,z,1,2\nq,w,3,4\n", ["p", "p", "q", "q"], ["a", "b"]),
+        (",a,b,score\n0,q1,x,1.5\n1,q1,y,2\n2,q2,x,3\n", ["q1", "q2"], ["x", "y"]),
+        ("orfA,nameA,orfB,nameB,S\nY1,a,Y2,b,1\nY1,a,Y3,c,2\nY2,b,Y3,c,3\n", ["Y1", "Y2", "Y3"], ["Y1", "Y2", "Y3"]),
+        ("gene,time,value\nx,0.5,1\nx,1,2\ny,0.5,3\ny,1,\n", ["x", "y"], ["0.5", "1"]),
+        (",a,b,c\na,-,-,-\nb,1,-,-\nc,2,3,-\n", ["a", "b", "c"], ["a", "b", "c"]),
+    ],
+)
+def test_labels_are_told_from_data(text, rows, columns):
+    assert [list(labels) for labels in read(saved(text), missing=("-",)).frame.axes] == [rows, columns]
+
+
+def test_typed_tables_keep_annotations_out_of_the_matrix():
+    frame = FRAME.reset_index(names="gene").assign(plate=[1, 1, 2, 2, 2])
+    frame.insert(1, "entrez_id", range(5))
+    frame.to_parquet("m.parquet")
+    assert list(read(Path("m.parquet"), annotations=("plate",)).frame) == ["s1", "s2", "s3"]
+    frame.assign(s2=["1", "2", "n.d.", "4", "5"]).to_parquet("m.parquet")
+    with pytest.raises(Refusal, match=r"'s2' is stored as text \('n.d.'\)"):
+        read(Path("m.parquet"))
+
+
+def test_an_error_in_a_workbook_is_named():
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for row in (["gene", "a", "b"], ["x", 1.5, "#N/A"], ["y", 2, 3], ["z", "#DIV/0!", 4]):
+        book.active.append(row)
+    book.save("m.xlsx")
+    with pytest.raises(Refusal, match="row 'z', column 'a': '#DIV/0!'"):
+        read(Path("m.xlsx"))
+    assert read(Path("m.xlsx"), missing=("#DIV/0!",)).frame.isna().sum().tolist() == [1, 1]
 
 
 def test_a_numeric_column_beside_a_map_is_not_taken_for_a_gene():

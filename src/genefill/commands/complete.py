@@ -30,11 +30,13 @@ def main(options: Namespace) -> int:
         binding=options.binding,
         aliases=options.aliases,
     )
-    if not all("=" in text for text in options.set):
-        raise Refusal("--set takes NAME=VALUE, such as penalty=20")
+    try:
+        settings = {name: yaml.safe_load(value) for name, value in (text.split("=", 1) for text in options.set)}
+    except (ValueError, yaml.YAMLError):
+        raise Refusal("--set takes NAME=VALUE, such as penalty=20") from None
     request = Request(
         file,
-        options={text.partition("=")[0]: yaml.safe_load(text.partition("=")[2]) for text in options.set},
+        options=settings,
         seed=checked("seed", options.seed, Seed),
         thresholds={"negative": options.negative, "positive": options.positive},
         **{

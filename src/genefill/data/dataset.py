@@ -114,17 +114,14 @@ class Dataset(Matrix):
             more: Other attributes.
         """
         kind, genes_in = checked("kind", kind, Kind | None), checked("genes_in", genes_in, Axis)
-        labels = None
+        kind, labels = kind_of(matrix, kind, layer), None
         if hasattr(matrix, "obs_names"):
             labels = matrix.obs_names, matrix.var_names
-            complete = matrix.X is None or not np.isnan(stored(matrix.X)).any()
-            more["layer"] = found = layer_of(matrix, layer, kind == "counts" or (kind is None and complete))
+            more["layer"] = found = layer_of(matrix, layer, kind == "counts")
             more["notes"] = (f"X holds no counts, so the layer {found!r} was read",) * bool(found and not layer)
             matrix = matrix.layers[found] if found else matrix.X
         elif layer is not None:
             raise Refusal(f"only an AnnData has layers, so there is no layer {layer!r}")
-        if kind is None and (labels or sparse.issparse(matrix)) and not np.isnan(stored(matrix)).any():
-            kind = "counts"
         if kind == "counts" and sparse.issparse(matrix):
             values, (rows, columns) = matrix, labels or map(pd.RangeIndex, matrix.shape)
         else:
@@ -184,6 +181,16 @@ class Source(Protocol):
     """What a `dataset` config builds."""
 
     def load(self) -> Dataset: ...
+
+
+def kind_of(matrix: Any, kind: Kind | None, layer: str | None = None) -> Kind | None:
+    """`counts` for a sparse matrix or an AnnData with no NaN, unless a kind is given."""
+    if getattr(matrix, "isbacked", False):
+        raise Refusal("a backed AnnData is still on the disk; give `data.to_memory()`")
+    values = (matrix.layers.get(layer, matrix.X) if layer else matrix.X) if hasattr(matrix, "obs_names") else matrix
+    if kind is None and (values is not matrix or sparse.issparse(matrix)):
+        return "counts" if values is None or not np.isnan(stored(values)).any() else None
+    return kind
 
 
 def _numbers(matrix: Any) -> tuple[np.ndarray, pd.Index, pd.Index]:

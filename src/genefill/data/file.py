@@ -58,7 +58,7 @@ class File:
             is_annotated = hasattr(source, "obs")
             layer = self.layer if self.path.suffix.lower() == ".h5ad" else None
             genes_in = self.genes_in or ("columns" if is_annotated else "rows")
-            dataset = Dataset.of(source, kind=self.kind, genes_in=genes_in, layer=layer)
+            dataset = Dataset.of(source, kind=self.kind, genes_in=genes_in, layer=layer, source=source)
             dataset = replace(dataset, guessed=not (is_annotated or self.genes_in))
         dataset = with_genes(dataset, self.add_genes)
         dataset = replace(dataset, priors=priors, log_base=self.log_base, regulators=among(dataset, self.regulators))
@@ -66,8 +66,9 @@ class File:
         return replace(dataset, truths=self._truths(dataset, source), source=source)
 
     def _from_table(self, table: Table, priors: Mapping[str, Prior]) -> Dataset:
-        frame, kind = table.frame, self.kind
-        if kind is None and table.pairs is not None and not frame.index.intersection(frame.columns).empty:
+        frame, kind = table.matrix, self.kind
+        shared = [label for label in frame.index.intersection(frame.columns) if not is_number(str(label))]
+        if kind is None and (table.symmetric or len(shared) >= (1 if table.ends else min(frame.shape) / 2)):
             kind = "interactions"
         corners = [str(column.name) for column in table.beside.values()]
         axis = self.genes_in or orientation.genes_in(frame, corners, priors.values())
@@ -79,6 +80,13 @@ class File:
         dataset = Dataset.of(frame, kind=kind, genes_in=axis or "rows")
         texts = [str(column.name) or "one with no heading" for column in table.beside.values()][1:]
         notes = (f"kept beside the matrix, as annotations: {', '.join(texts)}",) * bool(texts)
+        if table.separator:
+            bare = [
+                side
+                for side, labels in zip(("rows", "columns"), frame.axes, strict=True)
+                if isinstance(labels, pd.RangeIndex)
+            ]
+            notes += (f"the {' and '.join(bare)} have no labels: their first cells were read as data",) * bool(bare)
         return replace(dataset, guessed=axis is None and dataset.kind != "interactions", notes=notes)
 
     def _truths(self, dataset: Dataset, source: Any) -> dict[str, Any]:
@@ -130,8 +138,8 @@ def with_genes(dataset: Dataset, names: Any) -> Dataset:
     """With an empty column for each listed gene that it lacks, and on a symmetric map an empty row."""
     if names is None:
         return dataset
-    if dataset.kind == "counts":
-        raise Refusal("genes can't be added to counts")
+    if dataset.kind == "counts" or hasattr(dataset.source, "obs"):
+        raise Refusal("genes can't be added to counts, or to an AnnData")
     listed = pd.Index(read_names(names)).unique()
     new = listed[matches(dataset.columns, listed, {}).sum(axis=0) == 0]
     values = np.pad(dataset.values, ((0, len(new) * dataset.symmetric), (0, len(new))), constant_values=np.nan)

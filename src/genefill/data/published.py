@@ -24,7 +24,7 @@ class InteractionMap:
     study: Literal["esp", "chromosome", "signalling", "plasma", "norman"]
 
     def load(self) -> Dataset:
-        frame = _chromosome() if self.study == "chromosome" else read(fetch(_MAPS[self.study])).frame
+        frame = _chromosome() if self.study == "chromosome" else read(fetch(_MAPS[self.study])).matrix
         if self.study == "norman":
             return Dataset.of(frame, kind="interactions")
         priors = Deferred({"ppi": yeast.ppi, "go": yeast.go})

@@ -81,7 +81,8 @@ class Auto:
             found[:, core[0], core[1]], stack = _scattered(measured, members)
             if not (rows.all() and columns.all()):
                 _unmeasured(replace(standard, priors=members.problem.priors), found)
-        estimate, lower, upper = (mean + scale * symmetrized(problem, part) for part in found)
+        floor = 0 if seen.min() >= 0 else -np.inf  # intensities and fitnesses
+        estimate, lower, upper = (np.maximum(mean + scale * symmetrized(problem, part), floor) for part in found)
         errors = pd.Series(members.errors, dtype=float).sort_values() * scale
         models = [*errors.index, *["prior_ridge"] * bool(members.problem.priors and not (rows.all() and columns.all()))]
         ignored = bool(problem.priors) and max(measured.shape) > LONGEST_KERNEL

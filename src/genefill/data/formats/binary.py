@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from genefill.data.formats.cells import Numerals
+from genefill.data.formats.cells import Numerals, is_number, is_value
+from genefill.data.formats.grid import describes_genes
 from genefill.data.formats.long import from_long, is_long
 from genefill.data.formats.records import records_of
 from genefill.data.formats.sheet import HEAD_ROWS, MOST_CELLS
@@ -26,7 +27,7 @@ def r_objects(path: Path) -> dict[str, Any]:
         return {path.stem: rdata.read_rds(path)} if path.suffix.lower() == ".rds" else rdata.read_rda(path)
 
 
-def read_r(path: Path, name: str | None) -> Any:
+def read_r(path: Path, name: str | None, annotations: tuple[str, ...]) -> Any:
     objects = r_objects(path)
     if name is not None and name not in objects:
         raise unknown("R object", name, objects)
@@ -39,14 +40,11 @@ def read_r(path: Path, name: str | None) -> Any:
         return _r_sparse(path, found)
     if isinstance(found, pd.DataFrame):
         numbered = found.index.dtype.kind == "i"
-        return from_frame(found.reset_index(drop=numbered) if numbered else found, str(path), None)
+        return from_frame(found.reset_index(drop=numbered) if numbered else found, str(path), None, annotations)
     named = [found.indexes.get(dim) for dim in found.dims] if hasattr(found, "dims") else [None, None]
     labels = [None if names is None else pd.Index(map(str, names), object) for names in named]
-    return from_frame(
-        pd.DataFrame(np.ma.asarray(getattr(found, "data", found) if hasattr(found, "dims") else found), *labels),
-        str(path),
-        None,
-    )
+    values = np.ma.asarray(found.data if hasattr(found, "dims") else found)
+    return from_frame(pd.DataFrame(values, *labels), str(path), None, annotations)
 
 
 def _r_sparse(path: Path, matrix: Any) -> Any:
@@ -69,24 +67,50 @@ def read_npy(path: Path) -> Table:
     return Table(pd.DataFrame(np.array(values)))
 
 
-def read_parquet(path: Path, score: str | None) -> Table:
+def read_parquet(path: Path, score: str | None, annotations: tuple[str, ...]) -> Table:
     from pyarrow import parquet
 
     file = parquet.ParquetFile(path)
     _check_cells(path, file.metadata.num_rows * file.metadata.num_columns)
     table = file.read()
     described = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    return from_frame(table.to_pandas(ignore_metadata=not any(isinstance(c, str) for c in described)), str(path), score)
+    return from_frame(
+        table.to_pandas(ignore_metadata=not any(isinstance(c, str) for c in described)), str(path), score, annotations
+    )
 
 
-def from_frame(frame: pd.DataFrame, name: str, score: str | None) -> Table:
+def from_frame(frame: pd.DataFrame, name: str, score: str | None, annotations: tuple[str, ...]) -> Table:
     """A typed table. Its labels are its index, or else its first column of text."""
+    frame = frame.reset_index() if isinstance(frame.index, pd.MultiIndex) else frame
+    for heading in set(annotations).difference(frame.columns):
+        raise unknown("column", heading, map(str, frame.columns[:20]))
     labelled = not isinstance(frame.index, pd.RangeIndex)
     is_text = np.array([dtype.kind not in "biuf" for dtype in frame.dtypes])
     if is_text.all():
         raise Refusal(f"{name} holds no matrix: none of its columns has numbers")
-    if not labelled and is_text[:2].sum() == 2 and is_long(records_of(frame[:HEAD_ROWS])[0].to_numpy().tolist()):
+    if (
+        frame.index.dtype.kind == "i"
+        and not annotations
+        and is_long(records_of(frame[:HEAD_ROWS])[0].to_numpy().tolist() if is_text.sum() > 1 else [])
+    ):
         return from_long(records_of(frame)[0], name, Numerals(), score)
+    for place in np.flatnonzero(is_text)[not labelled :]:
+        cells = frame.iloc[:, place].dropna().astype(str)
+        if (
+            cells.name not in annotations
+            and not describes_genes(str(cells.name))
+            and cells.map(is_number).notna().mean() > 0.5
+        ):
+            example = next((cell for cell in cells if not is_value(cell)), cells.iloc[0])
+            raise Refusal(
+                f"{name}: the column {cells.name!r} is stored as text ({example!r}); "
+                "save it as numbers, or say --annotation-column"
+            )
+    is_text |= frame.columns.isin(annotations)
+    for place, heading in enumerate(frame.columns):
+        if not (is_text[place] or describes_genes(str(heading))):
+            break
+        is_text[place] = True
     texts = frame.loc[:, is_text]
     texts = texts.astype(str).where(texts.notna(), "").reset_index(drop=True)
     table = Table.of(frame.loc[:, ~is_text])

@@ -8,16 +8,17 @@ import pandas as pd
 import pyarrow as pa
 
 from genefill.data.formats.cells import Numerals, is_number, is_value
-from genefill.data.formats.header import TREEVIEW_ROWS, Header, are_measurements, find_header
+from genefill.data.formats.header import Header, are_measurements, find_header, heads_labels
 from genefill.data.formats.sheet import Rows, Sheet
 from genefill.data.formats.table import Table
 from genefill.errors import Refusal, unknown
 
-_ANNOTATION = re.compile(
+describes_genes = re.compile(
     r"gweight|gorder|name|description|entrez.*|(gene|ncbi).?id|chr(om|omosome)?|start|end|stop|strand|length", re.I
-)
-"""Columns that describe genes, even when they hold numbers or nothing."""
-_TIME = re.compile(r"time.*|t|min(ute)?s?|h(ours?)?|days?|dose|.*\bid|index", re.I)
+).fullmatch
+"""Whether a heading is that of a column that describes genes, even when they hold numbers or nothing."""
+_SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I)
+LEADING_COLUMNS = 6
 
 
 def read_grid(sheet: Sheet, numerals: Numerals | None = None, annotations: tuple[str, ...] = ()) -> Table:
@@ -28,14 +29,14 @@ def read_grid(sheet: Sheet, numerals: Numerals | None = None, annotations: tuple
         raise unknown("column", name, names[:20])
     sample = [row for row in sheet.head[header.start :] if any(row[1:]) and not row[0].startswith("#")]
     text = _text_columns(names, sample, header, annotations)
-    labelled = int(names[0].upper() == "GID" and 1 in text)  # TreeView's own numbering comes first
+    # TreeView's own numbering comes first, and a sheet may have an empty margin.
+    labelled = int(1 in text and (names[0].upper() == "GID" or not any(row[0] for row in sample)))
     beside, values, decimal = _body(sheet, header, text, numerals, labelled)
 
     numeric = [place for place in range(header.width) if place not in text]
     empty = np.isnan(values)
     labels = beside[labelled].to_numpy() if labelled in beside else np.full(len(values), "")
     blank = np.array([label[:1] in ("", "#") for label in labels], bool) & empty.all(axis=1)
-    blank &= bool(beside) or sheet.separator != "," or sheet.path is None
     unused = empty.all(axis=0) & np.array([names[place] == "" for place in numeric], bool) & bool(header.names)
     if blank.any() or unused.any():
         values, labels = values[np.ix_(~blank, ~unused)], labels[~blank]
@@ -47,9 +48,12 @@ def read_grid(sheet: Sheet, numerals: Numerals | None = None, annotations: tuple
     for axis, found in (("row", rows), ("column", columns)):
         if found is not None and "" in found:
             raise Refusal(f"{sheet.name}: {axis} {list(found).index('') + 1} of the matrix has no label")
+        if found is not None and _SUMMARY.fullmatch(found[-1]):
+            raise Refusal(f"{sheet.name}: the last {axis}, {found[-1]!r}, sums up the others; take it out")
     places = {place: rank for rank, place in enumerate(sorted([*beside, *numeric]))}
     kept = {places[at]: cells[~blank].reset_index(drop=True).rename(names[at]) for at, cells in beside.items()}
-    return Table(pd.DataFrame(values, rows, columns, copy=False), kept, sheet.separator, decimal)
+    headings = [[row[place] for place in places] for row in header.rows] if len(header.rows) > 1 else []
+    return Table(pd.DataFrame(values, rows, columns, copy=False), kept, sheet.separator, decimal, headings=headings)
 
 
 def _text_columns(names: list[str], sample: Rows, header: Header, annotations: tuple[str, ...]) -> set[int]:
@@ -60,19 +64,25 @@ def _text_columns(names: list[str], sample: Rows, header: Header, annotations: t
 
     def is_text(place: int) -> bool:
         found = cells(place)
-        if any(map(is_number, found[:1])) and all(map(is_number, found[1:4])):
+        if found and all(map(is_number, found[:8])):
             return False
-        words = sum(not is_value(cell) for cell in found)
-        return words > 0 and not any(map(is_number, found)) and not any(re.search(r"^\W*inf", c, re.I) for c in found)
+        words = [cell for cell in found if not is_value(cell) and not re.fullmatch(r"\W*inf(inity)?", cell, re.I)]
+        numbers = sum(map(bool, map(is_number, found)))
+        return bool(words) and (not numbers or len(set(words)) > 2 * numbers or (place == 1 and not cells(0)))
 
     edges = [place for place in range(header.width) if not 20 <= place < header.width - 20]
-    text = {place for place in edges if is_text(place)} | {names.index(name) for name in annotations}
-    if (names[0] == "" and header.names) or _TIME.fullmatch(names[0]) or not are_measurements(cells(0)):
+    text = {place for place in edges if is_text(place)}
+    # A column with one word in it may be a column of holes, so it doesn't make annotations of those before it.
+    last = max(
+        (place for place in text if place < min(LEADING_COLUMNS, header.width // 2) and len(set(cells(place))) > 1),
+        default=0,
+    )
+    text |= {*range(last), *map(names.index, annotations)}
+    headed = header.names and (not names[0] or heads_labels(names[0]))
+    if headed or not are_measurements(cells(0), [cell for row in sample[:5] for cell in row[1:30]]):
         text.add(0)
-    if 0 in text:
-        described = {place for place in edges if _ANNOTATION.fullmatch(names[place])}
-        while (place := min(set(range(header.width + 1)) - text)) in described:
-            text.add(place)
+    while text and (place := min(set(range(header.width + 1)) - text)) < header.width and describes_genes(names[place]):
+        text.add(place)
     return text
 
 
@@ -92,7 +102,6 @@ def _body(
                 return beside, values.T, decimal
 
     rows = sheet.regular(header.start, header.width, header.triangle)
-    rows = [row for row in rows if row[0].upper() not in TREEVIEW_ROWS or names[0].upper() != "GID"]
     columns = list(zip(*rows, strict=True)) or [()] * header.width
 
     def where(cell: int) -> str:

@@ -1,5 +1,6 @@
 """Find a matrix's header among the first rows of a sheet."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,38 +11,53 @@ from genefill.data.formats.cells import MISSING, as_number, is_number, is_value
 from genefill.data.formats.sheet import HEAD_ROWS, Rows, Sheet
 from genefill.errors import Refusal
 
-TREEVIEW_ROWS = ("AID", "EWEIGHT", "EORDER")
+heads_labels = re.compile(
+    r"(.*[\W_])?(gene|orf|symbol|name|id|entrez|probe|sample|cell|time|t|min|h|hour|day|dose|index)s?([\W_].*|id)?",
+    re.I,
+).fullmatch
+"""Whether a cell reads like the heading of a column of labels, and not like a label."""
 
 
 @dataclass(frozen=True)
 class Header:
-    """The matrix starts at the row `start`. The rows of a `triangle` stop at the diagonal."""
+    """The matrix starts at the row `start`, under none, one or several `rows` of headings.
 
-    names: list[str] | None
+    The rows of a `triangle` stop at the diagonal.
+    """
+
+    rows: Rows
     start: int
     width: int
     triangle: bool
 
+    @property
+    def names(self) -> list[str] | None:
+        """The row that tells most columns apart. The others give groups or units."""
+        return max(reversed(self.rows), key=lambda row: len({*row[1:]} - {""}), default=None)
+
 
 def find_header(sheet: Sheet) -> Header:
-    head = [[] if row[:1] and row[0].upper() in TREEVIEW_ROWS else row for row in sheet.head]
-    lengths = [len(row) for row in head if any(map(is_value, row[1:]))]
-    if not lengths:
-        raise Refusal(f"{sheet.name} holds no matrix: there are no numbers in its first {HEAD_ROWS} rows")
+    treeview = ("EWEIGHT", "EORDER", *["AID"] * any("GWEIGHT" in row or row[:1] == ["GID"] for row in sheet.head[:1]))
+    head = [[] if row[:1] and row[0] in treeview else row for row in sheet.head]
+    numeric = [row for row in head if any(map(is_value, row[1:]))]
+    if not numeric:
+        raise Refusal(f"{sheet.name} holds no matrix: its first {HEAD_ROWS} rows have no numbers beside their labels")
+    lengths = list(map(len, numeric))
     triangle = len(lengths) > 2 and all(longer == shorter + 1 for shorter, longer in pairwise(lengths))
     width = max(map(len, head)) if triangle else Counter(reversed(lengths)).most_common(1)[0][0]
     if triangle:
         head = [row + [""] * (width - len(row)) for row in head]
-    line, has_names = _header_line(head, width)
-    if line is None:
-        raise Refusal(f"{sheet.name} holds no matrix: no row has the {width} cells that most have")
-    names = _with_corner(head[line], width)
-    if not has_names or are_measurements(names[1:] if names[0] and not is_value(names[0]) else names):
-        return Header(None, line, width, triangle)
-    line += 1
-    while line < len(head) and not head[line]:
-        line += 1
-    return Header(names, line, width, triangle)
+    elif not any(row[-1] for row in numeric if len(row) == width):  # only the rows of numbers end in a separator
+        head = [
+            [*row, ""] if width - 2 <= len(row) < width and any(row[-1:]) and row not in numeric else row
+            for row in head
+        ]
+
+    lines, start = _heading_lines(head, width)
+    rows = [_with_corner(head[line], width) for line in lines]
+    if len(rows) == 1 and _is_data(rows[0], head[start:]):
+        return Header([], lines[0], width, triangle)
+    return Header(rows, start, width, triangle)
 
 
 def _with_corner(row: list[str], width: int) -> list[str]:
@@ -51,38 +67,53 @@ def _with_corner(row: list[str], width: int) -> list[str]:
     return row if any(row[width:]) else row[:width]
 
 
-def _header_line(head: Rows, width: int) -> tuple[int | None, bool]:
-    """The last line to name most columns before the numbers start, or else the first line of numbers."""
+def _heading_lines(head: Rows, width: int) -> tuple[list[int], int]:
+    """The last run of lines to name most columns before the numbers start, and the line after it."""
     full = [row for row in head if len(row) == width]
     used = [column for column in range(1, width) if any(row[column] for row in full)]
-    header = None
+    lines: list[int] = []
     for line, given in enumerate(head):
         row = _with_corner(given, width)
         if len(row) != width or not any(row[1:]):
             continue
         cells = [row[column] for column in used if row[column]]
-        named = 2 * len(cells) > len(used)
-        numbers = sum(map(bool, map(is_number, cells)))
-        if header is None:
-            if named:
-                header = line
-            elif numbers and numbers == len(cells) and len(cells) > 1:
-                return line, False
-        elif len(given) >= width and (numbers or all(map(is_value, cells))):
-            is_title = len(head[header]) < width and named and not row[0]  # as wide as R's header, by chance
-            return (line if is_title else header), True
-        elif named:
-            header = line
-    return header, True
+        named, numbers = 2 * len(cells) > len(used), sum(map(bool, map(is_number, cells)))
+        if not lines and not named and numbers == len(cells) > 1:
+            return [], line
+        if lines and len(given) >= width and (numbers or all(map(is_value, cells))):
+            if len(head[lines[-1]]) < width and named and not row[0]:  # above it is a title as wide as R's header
+                lines = [line]
+            break
+        if named:
+            above = head[line - 1] if lines[-1:] == [line - 1] else []
+            lines = [*lines, line] if len(above) >= width and not above[0].startswith("#") else [line]
+    start = lines[-1] + 1 if lines else 0
+    if len(lines) > 1 and head[start:] and heads_labels("".join(head[start])):  # where pandas names the labels
+        lines, start = [*lines, start], start + 1
+    while head[start:] and not head[start]:
+        start += 1
+    return lines, start
 
 
-def are_measurements(labels: list[str]) -> bool:
-    """Whether would-be labels are a line of data. Identifiers are whole and distinct; times are sorted."""
-    labels = [label for label in labels if label.lower() not in MISSING]
-    if not labels or not all(map(is_number, labels)):
-        return not labels
-    values = pd.Series([as_number(label) for label in labels])
-    steps = values.diff()
-    if len(values) > 2 and (steps > 0).sum() >= 0.9 * (len(values) - 1):
+def _is_data(row: list[str], below: Rows) -> bool:
+    """Whether the one would-be header is the first row of numbers."""
+    if not row[0] or heads_labels(row[0]):
         return False
-    return bool((values.round() != values).any() or (values <= 0).any() or 2 * values.nunique() <= len(values))
+    return are_measurements(row if is_value(row[0]) else row[1:], [cell for row in below[:5] for cell in row[1:30]])
+
+
+def are_measurements(labels: list[str], neighbours: list[str]) -> bool:
+    """Whether would-be labels are a line of data like the cells beside them. Times and doses are sorted."""
+    present = [label for label in labels if label.lower() not in MISSING]
+    if not present or not all(map(is_number, present)):
+        return not present
+    values, others = (
+        pd.Series([as_number(cell) for cell in cells if is_number(cell)], dtype=float)
+        for cells in (present, neighbours)
+    )
+    steps = values.diff().dropna()
+    if len(present) < len(labels):
+        return True
+    if len(steps) > 2 and values.min() >= 0 and max((steps > 0).mean(), (steps < 0).all()) >= 0.9:
+        return False
+    return bool((values % 1).any() or not (others % 1).any())

@@ -12,7 +12,14 @@ import pandas as pd
 from genefill.data.formats.cells import is_value
 from genefill.data.formats.grid import read_grid
 from genefill.data.formats.ontology import is_gaf, read_gaf
-from genefill.data.formats.records import numbers_in, numeric_columns, path_of, read_records, records_of
+from genefill.data.formats.records import (
+    numbers_in,
+    numeric_columns,
+    path_of,
+    read_records,
+    records_of,
+    with_ends_first,
+)
 from genefill.data.formats.sheet import lines_of, open_sheet, suffix_of
 from genefill.data.labels import Aliases, aliases_of
 from genefill.data.priors import BINDING, Annotations, Network, Prior
@@ -22,6 +29,7 @@ STRING_THRESHOLD = 400
 """STRING's own default, "medium confidence"."""
 BINDING_THRESHOLD = 0.001
 _TAXON = re.compile(r"^\d+\.(?=[A-Za-z])")
+_NO_WEIGHT = re.compile(r"pmid|pubmed.*|(.*[\W_])?id", re.I)
 _P_VALUE = re.compile(r"(adj\w*\W*)?[pq]([ _.-]?val(ue)?s?|adj)?|fdr", re.I)
 
 
@@ -65,7 +73,13 @@ class Links:
         return self._listed(read_records(sheet), str(path))
 
     def _listed(self, records: pd.DataFrame, name: str) -> pd.DataFrame:
-        candidates = numeric_columns(records)
+        records = with_ends_first(records)
+        first = [*records[:1].iloc[:, :2].to_numpy().flat]
+        if _is_reversed(first) or _is_reversed(first[::-1]):  # a header above labels alone
+            records = records[1:].set_axis([*first, *records.columns[2:]], axis=1)
+        if _is_reversed([*map(str, records.columns[:2])]):
+            records = records.iloc[:, [1, 0, *range(2, records.shape[1])]]
+        candidates = [column for column in numeric_columns(records) if not _NO_WEIGHT.fullmatch(str(column))]
         numbered = {f"column {c + 1}" if isinstance(c, int) else c: c for c in candidates}
         weight = self.weight or ("combined_score" if "combined_score" in numbered else None)
         if weight is None and len(numbered) > 1:
@@ -79,6 +93,10 @@ class Links:
             weight = weight or next(iter(numbered))
             edges[f"{weight} "] = numbers_in(records, numbered[weight], name)
         return edges[(edges.source != "") & (edges.target != "")].dropna().rename(columns=_name_of_weight)
+
+
+def _is_reversed(headings: list[str]) -> bool:
+    return bool(re.fullmatch(r"(target.*|gene|to)\t(tf|.*factor|regulator|source|from)", "\t".join(headings), re.I))
 
 
 def _name_of_weight(column: str) -> str:
@@ -178,6 +196,8 @@ def read_priors(networks: Any, binding: Any, aliases: Any) -> dict[str, Prior]:
             path = Links.of(source).path
             name = Path(path).name.partition(".")[0] if isinstance(path, str | Path) else "network"
             networks[f"{name}{number}" if name in (*networks, BINDING, "") else name] = source
+    if aliases is not None and not networks and binding is None:
+        raise Refusal("aliases match the genes of a network to the matrix's, and no network was given")
     if BINDING in networks:
         raise Refusal(f"a network can't be named {BINDING!r}")
     priors = {str(name): read_network(source) for name, source in networks.items()}

@@ -12,11 +12,11 @@ from genefill.data.formats.grid import read_grid
 from genefill.data.formats.long import from_long, is_long
 from genefill.data.formats.ontology import is_gaf
 from genefill.data.formats.records import read_records
-from genefill.data.formats.sheet import WORKBOOKS, open_sheet, reading, suffix_of
+from genefill.data.formats.sheet import open_sheet, reading, suffix_of
 from genefill.data.formats.table import Table
 from genefill.errors import Refusal
 
-_REMEDY = "if it marks a hole, say so with --missing (dataset.missing)"
+_REMEDY = "if it marks a hole say --missing TEXT (dataset.missing), and if its column is notes, --annotation-column"
 _NO_MATRIX = {".sif": "a network", ".obo": "an ontology", ".gmt": "gene sets"}
 
 
@@ -36,15 +36,15 @@ def read(path: Path, layer: str | None = None, missing: tuple[str, ...] = (), an
         ".h5": lambda: single_cell.read_10x_h5(path, layer),
         ".mtx": lambda: single_cell.read_matrix_market(path),
         ".npy": lambda: binary.read_npy(path),
-        ".parquet": lambda: binary.read_parquet(path, layer),
-        **dict.fromkeys((".rds", ".rda", ".rdata"), lambda: binary.read_r(path, layer)),
+        ".parquet": lambda: binary.read_parquet(path, layer, annotations),
+        **dict.fromkeys((".rds", ".rda", ".rdata"), lambda: binary.read_r(path, layer, annotations)),
     }
     with reading(path, f"a {suffix or 'text'} file"):
         found = readers[suffix]() if suffix in readers else _read_cells(path, layer, missing, annotations)
     markers = [as_number(word) if is_number(word) else float(word) for word in missing if _is_numeric(word)]
-    if markers and isinstance(found, Table):
-        return replace(found, frame=found.frame.mask(np.isin(found.frame.to_numpy(float), markers)))
-    return found
+    if markers and not isinstance(found, Table):
+        raise Refusal(f"--missing is for tables; in {path} the holes must be NaN, or zeros if it holds counts")
+    return replace(found, frame=found.frame.mask(np.isin(found.frame.to_numpy(float), markers))) if markers else found
 
 
 def _is_numeric(word: str) -> bool:
@@ -52,14 +52,16 @@ def _is_numeric(word: str) -> bool:
 
 
 def _read_cells(path: Path, layer: str | None, missing: tuple[str, ...], annotations: tuple[str, ...]) -> Table:
-    in_workbook = suffix_of(path) in WORKBOOKS
-    sheet = open_sheet(path, layer if in_workbook else None)
+    sheet = open_sheet(path, layer)
     if is_gaf(path):
         raise Refusal(f"{path} holds no matrix: it is GO annotations")
+    words, column = {word.lower() for word in missing if not is_number(word)}, None if layer == sheet.title else layer
+    sheet = replace(
+        sheet, head=[[*row[:1], *("NA" if cell.lower() in words else cell for cell in row[1:])] for row in sheet.head]
+    )
     numerals = Numerals(sheet.separator, missing, _REMEDY)
-    if annotations or not is_long(sheet.head):
-        if layer and not in_workbook:
-            raise Refusal(f"{path} holds one matrix, so it has no layer {layer!r}")
-        return read_grid(sheet, numerals, annotations)
-    table = from_long(read_records(sheet), sheet.name, numerals, None if in_workbook else layer)
-    return replace(table, separator=sheet.separator)
+    if not annotations and is_long(sheet.head):
+        return replace(from_long(read_records(sheet), sheet.name, numerals, column), separator=sheet.separator)
+    if column:
+        raise Refusal(f"{path} has no sheet or layer {column!r}")
+    return read_grid(sheet, numerals, annotations)

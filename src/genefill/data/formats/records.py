@@ -50,7 +50,7 @@ def _is_header(rows: list[list[str]]) -> bool:
     first, *rest = rows
     below = [[row[place] for row in rest if place < len(row) and row[place]] for place in range(len(first))]
     numeric = [place for place, cells in enumerate(below) if 2 * sum(map(is_value, cells)) > len(cells)]
-    return bool(numeric) and not any(is_value(first[place]) or not first[place] for place in numeric)
+    return bool(numeric) and not any(is_value(first[place]) or (place and not first[place]) for place in numeric)
 
 
 def records_of(source: Any) -> tuple[pd.DataFrame, str]:
@@ -89,3 +89,25 @@ def read_names(source: Any) -> list[str]:
         return list(source)
     cells = (line.replace("\t", ",").replace(";", ",").partition(",")[0] for line in lines_of(path_of(source)))
     return [name for cell in cells if (name := cell.strip(' "\n')) and not name.startswith("#")]
+
+
+def ends_of(rows: list[list[str]]) -> tuple[int, int]:
+    """The places of the two columns that name a pair's genes. They are the first two, unless others show it."""
+    columns = [
+        {row[place] for row in rows if place < len(row)} - {""} for place in range(max(map(len, rows), default=0))
+    ]
+    texts = [place for place, cells in enumerate(columns) if 2 * sum(map(is_value, cells)) < len(cells)]
+    if len(texts) < 2 or (texts[0] > 1 and all(map(str.isdigit, columns[0] & columns[1] or [""]))):
+        return 0, 1
+    # As in SIF, a column of relations may stand between the two.
+    first, *others = texts
+    return first, max(
+        others, key=lambda place: (len(columns[first] & columns[place]), not columns[place] <= {"pp", "pd"})
+    )
+
+
+def with_ends_first(records: pd.DataFrame) -> pd.DataFrame:
+    """Without the column that numbers the records, if pandas or R has added one."""
+    ends = ends_of(records[:500].to_numpy().tolist())
+    others = [place for place, name in enumerate(records) if place not in ends and (place or name != "")]
+    return records.iloc[:, [*ends, *others]]

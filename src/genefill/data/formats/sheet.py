@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from genefill.data.formats.cells import MISSING, is_value
-from genefill.errors import Refusal, one_line, unknown
+from genefill.errors import Refusal, one_line
 from genefill.resources import require_memory, size
 
 SEPARATORS = "\t;,| "
@@ -23,6 +23,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 HEAD_ROWS = 60
 """The separator and the header are looked for in this many rows."""
 MOST_CELLS, MOST_BYTES, LONGEST_LINE = 200_000_000, 4_000_000_000, 20_000_000
+OUR_SHEETS = ("imputed", "lower", "upper")
 LARGEST_WORKBOOK = 1_000_000_000
 """In bytes, unpacked."""
 _SMALLER = "split it, or save counts as .h5ad"
@@ -39,6 +40,7 @@ class Sheet:
     rows: Callable[[], Iterator[list[str]]]
     separator: str = "\t"
     path: Path | None = None
+    title: str | None = None
 
     def typed(self, start: int, width: int, numeric: Collection[int], decimal: str = ".") -> pa.Table | None:
         """The rows from `start` on by Arrow's parser, or None if they are too irregular for it."""
@@ -59,7 +61,10 @@ class Sheet:
     def regular(self, start: int, width: int, padding: bool = False) -> Rows:
         """The rows from `start` on at one width, without blank ones and comments. Short ones need `padding`."""
         kept = []
-        for line, row in enumerate(islice(self.rows(), start, None), start + 1):
+        rows = list(enumerate(islice(self.rows(), start, None), start + 1))
+        while rows and (not any(rows[-1][1]) or (len(rows[-1][1]) == 1 and " " in rows[-1][1][0])):  # footnotes
+            rows.pop()
+        for line, row in rows:
             if not any(row) or (row[0].startswith("#") and not any(map(is_value, row[1:]))):
                 continue
             if any(row[width:]) or (len(row) < width and not padding):
@@ -98,7 +103,7 @@ def lines_of(path: Path) -> Iterator[str]:
 
 
 def open_sheet(path: Path, name: str | None = None) -> Sheet:
-    """`name` picks a workbook's sheet."""
+    """`name` picks a workbook's sheet, if one has that `title`."""
     if suffix_of(path) in WORKBOOKS:
         return _worksheet(path, name)
     lines = list(islice(lines_of(path), HEAD_ROWS))
@@ -128,6 +133,10 @@ def _separator(lines: list[str]) -> str:
         widths = Counter(len(row) for row in splits[mark] if len(row) > 1)
         return sum(score for score in scores if score > 0), max(widths.values(), default=0) * (mark != " ")
 
+    for mark in "\t;":  # before the comma, which may be a decimal one
+        values = sum(any(map(is_value, row)) for row in splits[mark] if len(row) > 1)
+        if values and 2 * values >= sum(any(map(is_value, row)) for row in splits[","] if len(row) > 1):
+            return mark
     enough = [mark for mark in SEPARATORS[:-1] if 2 * reach[mark] >= max(reach["\t"], reach[" "], 1)]
     numeric = [mark for mark in SEPARATORS[:-1] if merit(mark)[0]]
     return max(numeric or enough or " ", key=merit)
@@ -153,21 +162,18 @@ def _worksheet(path: Path, name: str | None) -> Sheet:
         if unpacked > LARGEST_WORKBOOK:
             raise Refusal(f"{path} unpacks past the limit of {size(LARGEST_WORKBOOK)}; save it as TSV")
         require_memory(4 * unpacked, f"reading {path}", "save it as TSV")
-        book = CalamineWorkbook.from_path(str(path), load_merged_cells=False)  # type: ignore[call-arg]
-        if name is not None and name not in book.sheet_names:
-            raise unknown("sheet", name, book.sheet_names)
+        book = CalamineWorkbook.from_path(str(path))
         # A workbook that genefill wrote has the filled matrix first, and after it the sheets that describe it.
-        names = [name] if name else [book.sheet_names[0], *(n for n in book.sheet_names[1:] if n not in OUR_SHEETS)]
-        sheets = {n: [list(map(_text, row)) for row in book.get_sheet_by_name(n).to_python()] for n in names}
+        first, *others = book.sheet_names
+        names = [name] if name and name in book.sheet_names else [first, *(n for n in others if n not in OUR_SHEETS)]
+        cells = {n: book.get_sheet_by_name(n, load_merged_cells=False).to_python(preserve_errors=True) for n in names}
+    sheets = {n: [list(map(_text, row)) for row in rows] for n, rows in cells.items()}
     counts = {n: sum(sum(map(is_value, row[:HEAD_ROWS])) for row in rows[:HEAD_ROWS]) for n, rows in sheets.items()}
     tables = [n for n, count in counts.items() if count > 3 and 10 * count >= max(counts.values())]
     if len(tables) > 1:
         raise Refusal(f"{path} has numbers on the sheets {', '.join(tables)}; name one with --layer (dataset.layer)")
-    rows = sheets[tables[0]] if tables else max(sheets.values(), key=len)
-    return Sheet(str(path), rows[:HEAD_ROWS], lambda: iter(rows))
-
-
-OUR_SHEETS = ("imputed", "lower", "upper")
+    picked = tables[0] if tables else max(sheets, key=lambda n: len(sheets[n]))
+    return Sheet(str(path), sheets[picked][:HEAD_ROWS], lambda: iter(sheets[picked]), title=picked)
 
 
 def _text(cell: Any) -> str:

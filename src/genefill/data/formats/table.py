@@ -13,7 +13,9 @@ class Table:
 
     Attributes:
         beside: The columns that aren't the matrix's, labels included, by their place among all columns.
-        pairs: A long table's own records, and `score` the name of their column of numbers.
+        pairs: A long table's own records. `ends` and `score` name their columns of labels and of numbers.
+        symmetric: Whether its pairs are those of one map, in either order.
+        headings: The rows of the header, if there are several.
         indexed: False if a typed table had its labels as a plain column.
     """
 
@@ -22,8 +24,11 @@ class Table:
     separator: str | None = None
     decimal: str = "."
     pairs: pd.DataFrame | None = None
+    ends: tuple[object, ...] = ()
     score: object = None
     indexed: bool = True
+    symmetric: bool = False
+    headings: list[list[str]] = field(default_factory=list)
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Table":
@@ -31,8 +36,13 @@ class Table:
         labels = pd.Series(frame.index.astype(str), name=frame.index.name or "")
         return cls(frame, {} if isinstance(frame.index, pd.RangeIndex) else {0: labels})
 
+    @property
+    def matrix(self) -> pd.DataFrame:
+        """What is fitted: a map given as pairs has each in both places, with the mean of reciprocal crosses."""
+        return (self.frame.fillna(self.frame.T) + self.frame.T.fillna(self.frame)) / 2 if self.symmetric else self.frame
+
     def keeping(self, kept: np.ndarray, rows: bool) -> "Table":
         """With only some of its rows, or of its columns."""
         if rows:
             return replace(self, frame=self.frame[kept], beside={at: cells[kept] for at, cells in self.beside.items()})
-        return replace(self, frame=self.frame.loc[:, kept])
+        return replace(self, frame=self.frame.loc[:, kept], headings=[])

@@ -31,24 +31,28 @@ def laid_out(table: Table, values: np.ndarray) -> Columns:
 def _long(table: Table, pairs: pd.DataFrame, values: np.ndarray) -> Columns:
     """The table's own records, and then one for each pair that it lacked."""
     first, second = table.frame.axes
-    rows, columns = first.get_indexer(pairs.iloc[:, 0]), second.get_indexer(pairs.iloc[:, 1])
+    rows, columns = first.get_indexer(pairs[table.ends[0]]), second.get_indexer(pairs[table.ends[1]])
     lacking = first.to_numpy()[:, None] != second.to_numpy()
     lacking[rows, columns] = False
-    if first is second or (first.equals(second) and table.frame.equals(table.frame.T)):
-        lacking = np.triu(lacking & lacking.T)
-    more_rows, more_columns = lacking.nonzero()
-    added = [first.to_numpy()[more_rows], second.to_numpy()[more_columns], np.full(len(more_rows), "", object)]
-    scores = values[np.append(rows, more_rows), np.append(columns, more_columns)]
+    more_rows, more_columns = np.nonzero(np.triu(lacking & lacking.T) if table.symmetric else lacking)
+    added = dict(zip(table.ends, (first.to_numpy()[more_rows], second.to_numpy()[more_columns]), strict=True))
+    scores, blanks = (
+        values[np.append(rows, more_rows), np.append(columns, more_columns)],
+        np.full(len(more_rows), "", object),
+    )
     return [
-        (str(name), scores if name == table.score else np.append(cells.to_numpy(object), added[min(place, 2)]))
-        for place, (name, cells) in enumerate(pairs.items())
+        (str(name), scores if name == table.score else np.append(cells.to_numpy(object), added.get(name, blanks)))
+        for name, cells in pairs.items()
     ]
 
 
-def has_header(table: Table) -> bool:
-    if table.pairs is not None:
-        return isinstance(table.pairs.columns[0], str)
-    return not isinstance(table.frame.columns, pd.RangeIndex)
+def _header(table: Table, columns: Columns) -> list[list[str]]:
+    named = (
+        isinstance(table.pairs.columns[0], str)
+        if table.pairs is not None
+        else not isinstance(table.frame.columns, pd.RangeIndex)
+    )
+    return table.headings or [[name for name, _ in columns]] * named
 
 
 def _arrow(columns: Columns) -> pa.Table:
@@ -68,7 +72,7 @@ def write_text(path: Path, table: Table, values: np.ndarray, separator: str) -> 
     texts = "".join("".join(column) for _, column in columns if column.dtype == object)
     quoting = "needed" if {separator, '"', "\n", "\r"} & set(texts) else "none"
     header = io.StringIO()
-    csv.writer(header, delimiter=separator, lineterminator="\n").writerows([cells.column_names] * has_header(table))
+    csv.writer(header, delimiter=separator, lineterminator="\n").writerows(_header(table, columns))
     with pa.output_stream(path) as file:
         file.write(header.getvalue().encode())
         arrow_csv.write_csv(
@@ -106,14 +110,15 @@ def write_workbook(path: Path, table: Table, sheets: Mapping[str, np.ndarray]) -
         marks = [cells for _, cells in laid_out(table, sheets["imputed"])] if "imputed" in sheets else None
         for name, values in sheets.items():
             sheet, columns = book.add_worksheet(name), laid_out(table, values)
-            for place, (heading, _) in enumerate(columns if has_header(table) else []):
-                sheet.write_string(0, place, heading)
+            for row, headings in enumerate(header := _header(table, columns)):
+                for place, heading in enumerate(headings):
+                    sheet.write_string(row, place, heading)
             for row, cells in enumerate(zip(*(cells.tolist() for _, cells in columns), strict=True)):
                 for place, cell in enumerate(cells):
                     if isinstance(cell, str):
-                        sheet.write_string(row + has_header(table), place, cell)
+                        sheet.write_string(row + len(header), place, cell)
                     elif cell == cell:
                         look = marked if marks and marks[place][row] else None
-                        sheet.write_number(row + has_header(table), place, _Exact(cell), look)
+                        sheet.write_number(row + len(header), place, _Exact(cell), look)
             marks = None
     path.write_bytes(contents.getbuffer())
