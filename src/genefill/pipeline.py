@@ -63,7 +63,10 @@ def set_up(job: Job, load: Callable[[Mapping[str, Any]], Dataset] = load) -> Set
     dataset = load(job.config["dataset"])
     check_applies(solver, dataset)
     scorers, notes = select(job.config["scorer"], dataset, solver, not isinstance(pattern, Nothing))
-    dataset = dataset.keeping(priors_for(solver, dataset), truths_read(scorers, dataset))
+    used = priors_for(solver, dataset)
+    if dataset.source is not None and dataset.priors and not used:
+        notes.append(f"{job.names['solver']} uses none of the priors that were given")
+    dataset = dataset.keeping(used, truths_read(scorers, dataset))
     return Setup(job, dataset, pattern, solver, scorers, notes)
 
 

@@ -9,16 +9,21 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, NullFormatter
 
 PANELS_ACROSS, MOST_PANELS = 4, 24
 
 
 def score_by_fraction(summary: pd.DataFrame, metric: str, figure: Figure) -> None:
     for axes, rows, styles in _panels(summary, figure):
-        for solver, line in rows.sort_values("fraction").groupby("solver"):
-            axes.errorbar(line.fraction, line["mean"], line.ci95.fillna(0), capsize=2, **styles[solver])
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        fractions = rows.fraction.unique()
+        for place, (solver, line) in enumerate(rows.sort_values("fraction").groupby("solver")):
+            across = line.fraction if len(fractions) > 1 else [place]  # side by side, when there is no curve
+            axes.errorbar(across, line["mean"], line.ci95.fillna(0), capsize=2, **styles[solver])
+        if len(fractions) > 1:
+            axes.xaxis.set_major_formatter(FuncFormatter(lambda fraction, _: f"{100 * fraction:g}%"))
+        else:
+            axes.set_xticks([place / 2], [f"{100 * fractions[0]:g}%"])
         axes.set(xlabel="hidden", ylabel=metric)
 
 

@@ -62,9 +62,9 @@ def _checksums(tags: pd.DataFrame, params: pd.DataFrame, names: pd.Series) -> pd
 
 
 def _labels(names: pd.Series, options: pd.DataFrame) -> pd.Series:
-    """Each name, followed by the options that vary among the runs of that name."""
+    """Each name, followed by the options that vary among the runs of that name, unless they are null."""
     labels = names.copy()
     for _, own in options.groupby(names):
         for option, values in own.loc[:, own.nunique() > 1].items():
-            labels[own.index] += f" {option}=" + values
+            labels[own.index] += (f" {option}=" + values).where(values != "None", "")
     return labels

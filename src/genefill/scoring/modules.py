@@ -105,6 +105,8 @@ def _draw(weights: np.ndarray, members: np.ndarray, figure: "Figure") -> None:
     figure.set_size_inches(10, 5)
     axes, limit = figure.subplots(), np.quantile(np.abs(shown), 0.995) or 1
     extent = (0, shown.shape[1], len(shown) + 0.5, 0.5)
-    image = axes.imshow(shown[:, order], cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto", extent=extent)
+    image = axes.imshow(
+        shown[:, order], cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto", extent=extent, interpolation="nearest"
+    )
     axes.set(xlabel="genes, by their strongest module", ylabel="module")
     figure.colorbar(image, label="weight")
