@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint bench
+.PHONY: install run test lint bench slurm
 
 install: .venv/installed
 
@@ -20,3 +20,9 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy src
+
+bench: install
+	$(BIN)/python -m benchmarks $(PARTS)
+
+slurm: install
+	PATH="$(CURDIR)/$(BIN):$$PATH" tests/slurm/sweep.sh
