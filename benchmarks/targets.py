@@ -13,6 +13,7 @@ from benchmarks import peers
 from benchmarks.harness import best, faster, isolated, once, within
 from genefill import validation
 from genefill.data.published import Dream4, InteractionMap, Microarrays, SingleCells
+from genefill.metrics import nrmse
 from genefill.missingness import Random, hide
 from genefill.solvers.base import solve
 from genefill.solvers.cells import size_factors
@@ -179,4 +180,21 @@ def auto():
     )
 
 
-ALL = {case.__name__: case for case in (soft_impute, ngmc, knn, mcimpute, magic, nnscb, lp_slgn, ensemble, auto)}
+def expression():
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+    from sklearn.impute import IterativeImputer, KNNImputer
+
+    for study in ("eisen", "gasch"):
+        problem, holdout = hide(Microarrays(study).load().problem(), Random())
+        x = np.array(problem.values)
+        fill = partial(genefill.complete, x)
+        ours, error = best(fill, 2), nrmse(holdout.truth, holdout.predicted(fill()))
+        for imputer in (IterativeImputer(max_iter=3), KNNImputer(n_neighbors=10, weights="distance")):
+            with warnings.catch_warnings(action="ignore"):
+                theirs, whole = once(partial(imputer.fit_transform, x.T))
+            peer = f"{type(imputer).__name__} (NRMSE {nrmse(holdout.truth, holdout.predicted(whole.T)):.3f})"
+            yield faster(f"auto, {study} (NRMSE {error:.3f})", ours, peer, theirs, None)
+
+
+_CASES = soft_impute, ngmc, knn, mcimpute, magic, nnscb, lp_slgn, ensemble, auto, expression
+ALL = {case.__name__: case for case in _CASES}

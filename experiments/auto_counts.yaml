@@ -4,9 +4,10 @@ defaults:
 hydra:
   sweeper:
     params:
-      solver: auto,no_imputation,mean,magic,alra,mcimpute
+      solver: auto,no_imputation,mean,magic,alra
       solver.values: sqrt,linear
       seed: range(3)
 grids:
   - dataset: pbmc3k,cellbench,zeisel
-  - {dataset: synthetic_counts, scorer: "[zeros,differential]"}
+  - {dataset: "pbmc3k,cellbench,zeisel", solver: mcimpute, seed: 0}  # it takes minutes
+  - {dataset: synthetic_counts, solver: "auto,no_imputation,magic,alra,mcimpute", scorer: "[zeros,differential]"}

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import genefill
@@ -44,3 +45,11 @@ def test_beats_the_published_methods_on_real_data(real_data):
     others = [scores(esp, Random(), name)["pearson"] for name in ("soft_impute", "ngmc", "wnn", "lls")]
     assert scores(esp, Random(), "auto")["pearson"] > max(others) + 0.02
     assert scores(eisen, Random(), "auto")["nrmse"] < 0.92 * scores(eisen, Random(), "soft_impute")["nrmse"]
+
+
+def test_wins_on_a_rectangular_screen(real_data):
+    whole = InteractionMap("chromosome").load()
+    block = pd.DataFrame(whole.values, whole.rows, whole.columns).iloc[100:250, :600]
+    screen = genefill.Dataset.of(block, kind="interactions", priors=whole.priors)
+    found = {name: scores(screen, Random(), name)["pearson"] for name in ("auto", "soft_impute", "ngmc", "wnn", "lls")}
+    assert max(found, key=found.get) == "auto", found

@@ -43,12 +43,13 @@ def iterate(
 
 
 @contextmanager
-def numerics() -> Iterator[None]:
+def numerics(all_threads: bool = False) -> Iterator[None]:
     """Within this, arrays keep the precision that they have in NumPy, on any device.
 
-    LAPACK gets one thread: its idle threads spin, which slows the matrix products between its calls.
+    LAPACK gets one thread, since its idle threads spin and slow the matrix products between its calls. Ask for
+    `all_threads` where those calls are long.
     """
-    with jax.enable_x64(), jax.default_matmul_precision("highest"), _blas().limit(limits=1):
+    with jax.enable_x64(), jax.default_matmul_precision("highest"), _blas().limit(limits=None if all_threads else 1):
         yield
 
 

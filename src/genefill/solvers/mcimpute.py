@@ -74,7 +74,7 @@ class McImpute:
         logs = normalised(counts, factors)
         logs.data = np.log2(1 + logs.data)
         chosen, wide = {}, (logs.T if tall else logs).toarray(order="C")
-        with numerics():
+        with numerics(all_threads=len(wide) > 1000):
             if self.variant == "nuclear":
                 found = _cooled(wide, self.drift)
             else:
