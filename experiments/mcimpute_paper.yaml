@@ -1,6 +1,6 @@
 # Mongia et al. 2019. MAGIC and ALRA stand in for scImpute and DrImpute, and generated counts for Trapnell's.
 grids:
-  - dataset: jurkat,deng,usoskin,zeisel
+  - dataset: jurkat,deng,usoskin  # and zeisel, if you have some minutes
     missingness: none
     solver: no_imputation,mcimpute,magic,alra
     scorer: "[separability,embedding,dispersion]"

@@ -1,4 +1,4 @@
-from genefill.cli import main
+from genefill.cli import entry
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(entry())

@@ -1,6 +1,7 @@
 """The `genefill` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,14 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from genefill.errors import Refusal, one_line, stopping_on_sigterm
+
+
+def entry() -> int:
+    """The process's own start and end. Collecting garbage among the libraries' objects takes a fifth of a short run."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

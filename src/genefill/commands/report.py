@@ -34,7 +34,7 @@ def main(options: Namespace) -> int:
     if options.output:
         from genefill.report.page import write_page
 
-        every_run = labels.join(metrics, rsuffix=" (metric)")
+        every_run = pd.concat([labels, metrics], axis=1)
         write_page(options.output, options.experiment, every_run, summaries, options.reference)
         print(f"Wrote {options.output}, with its tables and figures beside it.")
         if parent := next((run for run in runs if SWEEP in run.data.tags), None):

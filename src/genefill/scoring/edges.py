@@ -16,7 +16,7 @@ from genefill.scoring.base import Scores, Trial
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_EDGES, MOST_GRAPHML_EDGES = 1_000_000, 100_000
+MOST_EDGES, MOST_GRAPHML_EDGES = 1_000_000, 20_000
 TRUE_EDGES = (1, 2, 5, 20)
 """Precision is given where the ranking reaches each of these numbers of true edges."""
 

@@ -19,7 +19,7 @@ from genefill.solvers.iteration import numerics
 from genefill.solvers.nnsc import CoBinding, factorize
 
 RANKS, WEIGHTS = (2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 26, 32, 40, 50), (0.0, 0.03, 0.1, 0.25, 0.75)
-LARGEST_RATIO = 1e9
+LARGEST_RATIO, CANDIDATES = 1e9, 8
 
 
 @dataclass(frozen=True)
@@ -168,16 +168,19 @@ def _joined(parts: np.ndarray, base: float | None) -> np.ndarray:
 
 
 def _starts(data: np.ndarray, restarts: int, rank: int, rng: np.random.Generator) -> np.ndarray:
-    """Genes' profiles, each drawn by how much of it those before it leave unexplained."""
+    """Genes' profiles. Of some that those before leave unexplained, each is the one that explains most of the rest."""
     profiles = np.nan_to_num(data.T) + np.float32(1e-6)
     starts, squares = np.empty((restarts, rank, len(data)), np.float32), np.sum(profiles**2, axis=1)
+    scatter = profiles.T @ profiles
     for start in starts:
         left, span = squares.astype(float), np.zeros_like(start)
         for row, direction in zip(start, span, strict=True):
-            gene = rng.choice(len(left), p=left**6 / np.sum(left**6))
-            row[:] = profiles[gene] / np.sqrt(squares[gene])
-            new = row - span.T @ (span @ row)
-            direction[:] = new / max(np.linalg.norm(new), 1e-4)
+            genes = rng.choice(len(left), CANDIDATES, p=left**3 / np.sum(left**3))
+            candidates = profiles[genes] / np.sqrt(squares[genes, None])
+            new = candidates - candidates @ span.T @ span
+            new /= np.maximum(np.linalg.norm(new, axis=1, keepdims=True), 1e-4)
+            best = np.argmax(np.sum(new @ scatter * new, axis=1))
+            row[:], direction[:] = candidates[best], new[best]
             left = np.maximum(left - (profiles @ direction) ** 2, 1e-12)
     return starts
 
