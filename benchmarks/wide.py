@@ -58,7 +58,7 @@ def _solver_times(name, family):
 
     compiling = timing("usual").compile_seconds
     seconds = {case: timing(case).solve_seconds for case in CASES if case != "×10"}
-    if extrapolated := 60 * seconds["usual"] > CAP_SECONDS:
+    if extrapolated := 30 * seconds["usual"] > CAP_SECONDS:
         seconds["×10"] = seconds["usual"] * (timing("×10", 0.2).solve_seconds / seconds["usual"]) ** np.log2(10)
     else:
         seconds["×10"] = timing("×10").solve_seconds
