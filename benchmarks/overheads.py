@@ -13,9 +13,9 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from benchmarks.harness import best, command, once, within
-from genefill.cli import main
-from genefill.data.formats.reading import read
-from genefill.data.formats.writing import write_text
+from genefill.cli.main import main
+from genefill.io.reading import read
+from genefill.io.writing import write_text
 from genefill.tracking.store import Store
 
 BARE = "import jax, mlflow; mlflow.set_tracking_uri('sqlite:///mlruns/mlflow.db'); mlflow.start_run(); mlflow.end_run()"

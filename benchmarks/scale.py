@@ -10,11 +10,11 @@ from scipy import sparse
 import genefill
 from benchmarks.harness import duration, gigabytes, isolated, once
 from benchmarks.overheads import quietly
-from genefill.data.formats.single_cell import annotated
 from genefill.data.priors import Annotations
-from genefill.data.published import Microarrays
-from genefill.data.synthetic import Synthetic
-from genefill.data.synthetic_counts import SyntheticCounts
+from genefill.datasets.published import Microarrays
+from genefill.datasets.synthetic import Synthetic
+from genefill.datasets.synthetic_counts import SyntheticCounts
+from genefill.io.single_cell import annotated
 from genefill.solvers.base import solve
 from genefill.solvers.registry import named_solver
 

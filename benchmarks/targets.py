@@ -12,12 +12,12 @@ import genefill
 from benchmarks import peers
 from benchmarks.harness import best, faster, isolated, once, within
 from genefill import validation
-from genefill.data.published import Dream4, InteractionMap, Microarrays, SingleCells
+from genefill.data.counts import size_factors
+from genefill.datasets.published import Dream4, InteractionMap, Microarrays, SingleCells
 from genefill.metrics import nrmse
 from genefill.missingness import Random, hide
 from genefill.solvers.base import solve
-from genefill.solvers.cells import size_factors
-from genefill.solvers.lp_engines import Programs
+from genefill.solvers.lp_slgn.engines import Programs
 from genefill.solvers.registry import named_solver
 
 PENALTY = 25

@@ -8,15 +8,16 @@ import numpy as np
 
 from benchmarks.harness import CAP_SECONDS, command, duration, gigabytes, isolated, once
 from benchmarks.overheads import quietly, store_of
-from genefill import Fit, pipeline
-from genefill.completed import Completed
-from genefill.config import Composer
-from genefill.data.formats.reading import read
-from genefill.destination import Destination, write_all
+from genefill import Fit
+from genefill.io.completed import Completed
+from genefill.io.destination import Destination, write_all
+from genefill.io.reading import read
+from genefill.numerics.timing import timed
+from genefill.runs import pipeline
+from genefill.runs.hydra.composer import Composer
 from genefill.scoring.base import Trial
 from genefill.solvers.base import solve
 from genefill.solvers.registry import named_solver, solver_configs
-from genefill.solvers.timing import timed
 from genefill.tracking.store import Store
 
 CASES = ["small", "usual", "×10", "tall", "wide", "1% missing", "90% missing"]

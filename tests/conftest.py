@@ -52,7 +52,7 @@ def runs(tmp_path, _empty_database):
 @pytest.fixture
 def cli(runs, capsys):
     """Runs a command in this process, and gives its status and all that it printed."""
-    from genefill.cli import main
+    from genefill.cli.main import main
 
     def call(*arguments):
         status = main([str(argument) for argument in arguments])

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 import genefill
-from genefill.data.synthetic_counts import SyntheticCounts
+from genefill.datasets.synthetic_counts import SyntheticCounts
 
 
 def holed(dtype=float):
@@ -93,7 +93,7 @@ def test_a_fit_that_is_cut_short_warns():
     ("code", "unloaded"),
     [
         ("import genefill; genefill.complete([[1, 2], [3, None]], solver='mean')", "{'hydra', 'mlflow'}"),
-        ("from genefill.cli import _parser; _parser().format_help()", "{'jax', 'mlflow', 'numpy'}"),
+        ("from genefill.cli.main import _parser; _parser().format_help()", "{'jax', 'mlflow', 'numpy'}"),
     ],
 )
 def test_nothing_heavy_is_imported_or_written(code, unloaded, tmp_path):

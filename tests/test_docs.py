@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from genefill.cli import _parser
-from genefill.config import Composer
-from genefill.data.synthetic import Synthetic
+from genefill.cli.main import _parser
+from genefill.datasets.synthetic import Synthetic
 from genefill.missingness import Random, hide
+from genefill.runs.hydra.composer import Composer
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from genefill import Dataset, Refusal, validation
-from genefill.data.synthetic import Synthetic
-from genefill.data.synthetic_counts import SyntheticCounts
+from genefill.datasets.synthetic import Synthetic
+from genefill.datasets.synthetic_counts import SyntheticCounts
 from genefill.missingness import Cross, Prediction, Random, Submatrix, Thinning, hide
 
 PATTERNS = [Random, Submatrix, Cross, Prediction]

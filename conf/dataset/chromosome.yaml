@@ -1,2 +1,2 @@
-_target_: genefill.data.published.InteractionMap
+_target_: genefill.datasets.published.InteractionMap
 study: chromosome

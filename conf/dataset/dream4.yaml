@@ -1,3 +1,3 @@
-_target_: genefill.data.published.Dream4
+_target_: genefill.datasets.published.Dream4
 network: 1
 design: multifactorial

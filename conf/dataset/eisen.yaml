@@ -1,2 +1,2 @@
-_target_: genefill.data.published.Microarrays
+_target_: genefill.datasets.published.Microarrays
 study: eisen

@@ -1,3 +1,3 @@
-_target_: genefill.data.published.Microarrays
+_target_: genefill.datasets.published.Microarrays
 study: eisen
 series: alpha

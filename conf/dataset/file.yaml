@@ -1,4 +1,4 @@
-_target_: genefill.data.file.File
+_target_: genefill.io.file.File
 path: ???
 kind: null
 genes_in: null

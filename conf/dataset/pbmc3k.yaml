@@ -1,2 +1,2 @@
-_target_: genefill.data.published.SingleCells
+_target_: genefill.datasets.published.SingleCells
 study: pbmc3k

@@ -1,4 +1,4 @@
-_target_: genefill.data.synthetic.Synthetic
+_target_: genefill.datasets.synthetic.Synthetic
 genes: 250
 library: 500
 symmetric: false

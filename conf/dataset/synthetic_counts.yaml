@@ -1,4 +1,4 @@
-_target_: genefill.data.synthetic_counts.SyntheticCounts
+_target_: genefill.datasets.synthetic_counts.SyntheticCounts
 cells: 600
 genes: 1000
 types: 4

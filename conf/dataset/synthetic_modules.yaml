@@ -1,4 +1,4 @@
-_target_: genefill.data.synthetic_expression.SyntheticModules
+_target_: genefill.datasets.synthetic_expression.SyntheticModules
 samples: 60
 genes: 300
 modules: 6

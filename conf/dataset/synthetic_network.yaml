@@ -1,4 +1,4 @@
-_target_: genefill.data.synthetic_expression.SyntheticNetwork
+_target_: genefill.datasets.synthetic_expression.SyntheticNetwork
 samples: 60
 genes: 40
 regulators_per_gene: 2

@@ -1,3 +1,3 @@
-_target_: genefill.solvers.alra.ALRA
+_target_: genefill.solvers.baselines.alra.ALRA
 rank: null
 quantile: 0.001

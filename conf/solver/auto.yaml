@@ -1,3 +1,3 @@
-_target_: genefill.solvers.auto.Auto
+_target_: genefill.solvers.auto.solver.Auto
 networks: null
 without: []

@@ -1,4 +1,4 @@
-_target_: genefill.solvers.bpca.BPCA
+_target_: genefill.solvers.baselines.bpca.BPCA
 rank: 100
 tolerance: 0.001
 max_steps: 1000

@@ -1,2 +1,2 @@
-_target_: genefill.solvers.edge_ranking.Correlation
+_target_: genefill.solvers.lp_slgn.ensemble.Correlation
 dynamic: false

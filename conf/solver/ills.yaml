@@ -1,4 +1,4 @@
-_target_: genefill.solvers.lls.IteratedLLS
+_target_: genefill.solvers.baselines.lls.IteratedLLS
 neighbours: 20
 ridge: 5.0
 rounds: 3

@@ -1,2 +1,2 @@
-_target_: genefill.solvers.knn.KNN
+_target_: genefill.solvers.baselines.knn.KNN
 neighbours: 10

@@ -1,4 +1,4 @@
-_target_: genefill.solvers.lls.LLS
+_target_: genefill.solvers.baselines.lls.LLS
 neighbours: 20
 ridge: 5.0
 rounds: 1

@@ -1,4 +1,4 @@
-_target_: genefill.solvers.lp_slgn.LPSLGN
+_target_: genefill.solvers.lp_slgn.solver.LPSLGN
 bound: 1.0
 positive: false
 dynamic: false

@@ -1,4 +1,4 @@
-_target_: genefill.solvers.edge_ranking.Ensemble
+_target_: genefill.solvers.lp_slgn.ensemble.Ensemble
 members: 100
 hub_power: 0.75
 dynamic: false

@@ -1,4 +1,4 @@
-_target_: genefill.solvers.magic.Magic
+_target_: genefill.solvers.baselines.magic.Magic
 neighbours: 5
 steps: 3
 components: 100

@@ -1,4 +1,4 @@
-_target_: genefill.solvers.ngmc.MC
+_target_: genefill.solvers.ngmc.solver.MC
 rank: null
 penalty: null
 optimizer: adam

@@ -1,1 +1,1 @@
-_target_: genefill.solvers.controls.Mean
+_target_: genefill.solvers.baselines.controls.Mean

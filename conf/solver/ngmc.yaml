@@ -1,4 +1,4 @@
-_target_: genefill.solvers.ngmc.NGMC
+_target_: genefill.solvers.ngmc.solver.NGMC
 rank: null
 penalty: null
 optimizer: adam

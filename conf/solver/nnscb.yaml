@@ -1,4 +1,4 @@
-_target_: genefill.solvers.nnscb.NNSCB
+_target_: genefill.solvers.nnscb.solver.NNSCB
 rank: null
 background_weight: 0.1
 restarts: 4

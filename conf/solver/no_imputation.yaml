@@ -1,1 +1,1 @@
-_target_: genefill.solvers.controls.NoImputation
+_target_: genefill.solvers.baselines.controls.NoImputation

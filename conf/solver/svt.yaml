@@ -1,3 +1,3 @@
-_target_: genefill.solvers.svt.SVT
+_target_: genefill.solvers.baselines.svt.SVT
 steps: null
 rank: 128

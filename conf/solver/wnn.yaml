@@ -1,2 +1,2 @@
-_target_: genefill.solvers.knn.WNN
+_target_: genefill.solvers.baselines.knn.WNN
 neighbours: 50

@@ -1,1 +1,1 @@
-_target_: genefill.solvers.controls.Zeros
+_target_: genefill.solvers.baselines.controls.Zeros

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from genefill.api import complete, fit, run
     from genefill.data.dataset import Dataset, Problem
-    from genefill.errors import Refusal
-    from genefill.solvers.base import Fit
+    from genefill.data.fit import Fit
+    from genefill.support.errors import Refusal
 
 __all__ = ["Dataset", "Fit", "Problem", "Refusal", "complete", "fit", "run", "testing", "validation"]
 
 _HOMES = {
     "Dataset": "data.dataset",
     "Problem": "data.dataset",
-    "Fit": "solvers.base",
-    "Refusal": "errors",
+    "Fit": "data.fit",
+    "Refusal": "support.errors",
     "complete": "api",
     "fit": "api",
     "run": "api",

@@ -1,4 +1,4 @@
-from genefill.cli import entry
+from genefill.cli.main import entry
 
 if __name__ == "__main__":
     raise SystemExit(entry())

@@ -10,20 +10,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from genefill.assessment import unknowable_lines
-from genefill.completed import Completed, Form
 from genefill.data.blocks import Lazy, row_blocks
 from genefill.data.dataset import Axis, Dataset, Kind, kind_of
-from genefill.data.file import among, with_genes
-from genefill.data.formats.links import read_priors
-from genefill.errors import Refusal
-from genefill.options import LogBase, Seed, checked
-from genefill.resources import require_memory
-from genefill.solvers.base import Fit, Solver, check_fills, check_uses_priors, filled, solve
+from genefill.data.fit import Fit, filled
+from genefill.filling.assessment import unknowable_lines
+from genefill.io.completed import Completed, Form
+from genefill.io.file import among, with_genes
+from genefill.io.links import read_priors
+from genefill.solvers.base import Solver, check_fills, check_uses_priors, solve
 from genefill.solvers.registry import named_solver
+from genefill.support.errors import Refusal
+from genefill.support.options import LogBase, Seed, checked
+from genefill.support.resources import require_memory
 
 if TYPE_CHECKING:
-    from genefill.pipeline import Result
+    from genefill.runs.pipeline import Result
 
 
 def fit(matrix: Any, *, solver: str | Solver | None = None, **options: Any) -> Fit:
@@ -91,8 +92,8 @@ def complete(matrix: Any, *, solver: str | Solver = "auto", form: Form = "counts
 
 def run(overrides: Sequence[str] = (), *, config_dir: str | Path | None = None) -> "Result":
     """Do what `genefill run` does with these overrides, for one run, and return its `Result`."""
-    from genefill.config import Composer
-    from genefill.pipeline import execute
+    from genefill.runs.hydra.composer import Composer
+    from genefill.runs.pipeline import execute
 
     return execute(Composer(config_dir).single(overrides))
 

@@ -16,9 +16,9 @@ from scipy import sparse
 
 from genefill.data.counts import are_whole
 from genefill.data.dataset import Axis, Matrix, Problem
-from genefill.errors import NotApplicable, Refusal
-from genefill.options import Share
-from genefill.randomness import generator
+from genefill.support.errors import NotApplicable, Refusal
+from genefill.support.options import Share
+from genefill.support.randomness import generator
 
 
 class Pattern(Protocol):

@@ -9,12 +9,13 @@ import pandas as pd
 
 from genefill import api
 from genefill.data.dataset import Dataset, Problem
+from genefill.data.fit import Fit
 from genefill.data.priors import BINDING, Annotations, Network, Prior
-from genefill.errors import Refusal
 from genefill.missingness import Random, hide
-from genefill.solvers.base import Fit, Solver, priors_for, solve
+from genefill.numerics.timing import timed
+from genefill.solvers.base import Solver, priors_for, solve
 from genefill.solvers.registry import named_solver
-from genefill.solvers.timing import timed
+from genefill.support.errors import Refusal
 
 ROWS, COLUMNS = 24, 30
 

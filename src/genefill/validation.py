@@ -10,11 +10,11 @@ import pandas as pd
 
 from genefill.data.counts import are_whole
 from genefill.data.dataset import Problem
-from genefill.errors import Refusal
 from genefill.metrics import rmse
 from genefill.missingness import Holdout, Random, Thinning, split
-from genefill.progress import progress
-from genefill.randomness import generator
+from genefill.support.errors import Refusal
+from genefill.support.progress import progress
+from genefill.support.randomness import generator
 
 MOST_MOVES, LEAST_GAIN = 12, 5e-4
 ENOUGH_ENTRIES = 200

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from genefill.data.synthetic import Synthetic
-from genefill.data.synthetic_counts import SyntheticCounts
-from genefill.data.synthetic_expression import SyntheticModules, SyntheticNetwork
+from genefill.datasets.synthetic import Synthetic
+from genefill.datasets.synthetic_counts import SyntheticCounts
+from genefill.datasets.synthetic_expression import SyntheticModules, SyntheticNetwork
 
 
 @dataclass(frozen=True)

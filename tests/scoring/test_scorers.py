@@ -11,9 +11,9 @@ from sklearn import metrics as sklearn_metrics
 
 from genefill import Fit, metrics
 from genefill.data.priors import Annotations
-from genefill.data.synthetic import Synthetic
-from genefill.data.synthetic_counts import SyntheticCounts
-from genefill.data.synthetic_expression import SyntheticNetwork
+from genefill.datasets.synthetic import Synthetic
+from genefill.datasets.synthetic_counts import SyntheticCounts
+from genefill.datasets.synthetic_expression import SyntheticNetwork
 from genefill.missingness import Random, Thinning, hide
 from genefill.scoring.base import Trial
 from genefill.scoring.cells import CellTypes, Separability

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import genefill
-from genefill.data.published import InteractionMap, Microarrays
-from genefill.data.synthetic import Synthetic
+from genefill.datasets.published import InteractionMap, Microarrays
+from genefill.datasets.synthetic import Synthetic
 from genefill.missingness import Cross, Prediction, Random, hide
 from genefill.scoring.base import Trial
 from genefill.scoring.entries import HiddenEntries

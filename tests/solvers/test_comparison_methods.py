@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import genefill
-from genefill.data.synthetic import Synthetic
+from genefill.datasets.synthetic import Synthetic
 from genefill.metrics import nrmse
 from genefill.missingness import Random, hide
 from genefill.solvers.base import solve

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import genefill
-from genefill.options import locate
-from genefill.solvers.controls import Mean
+from genefill.solvers.baselines.controls import Mean
 from genefill.solvers.registry import named_solver, solver_configs
+from genefill.support.options import locate
 from genefill.testing import check_solver
 
 

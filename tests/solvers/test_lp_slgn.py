@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 from reference import lp as reference
 
 import genefill
-from genefill.data.published import Microarrays
-from genefill.data.synthetic_expression import SyntheticNetwork
+from genefill.datasets.published import Microarrays
+from genefill.datasets.synthetic_expression import SyntheticNetwork
 from genefill.scoring.base import Trial
 from genefill.scoring.edges import Edges
-from genefill.solvers import simplex
-from genefill.solvers.lp_engines import Programs
-from genefill.solvers.lp_slgn import LPSLGN
+from genefill.solvers.lp_slgn import simplex
+from genefill.solvers.lp_slgn.engines import Programs
+from genefill.solvers.lp_slgn.solver import LPSLGN
 from genefill.solvers.registry import named_solver
 
 

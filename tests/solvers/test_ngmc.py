@@ -8,12 +8,12 @@ from reference import ngmc as reference
 from scipy import sparse
 
 import genefill
-from genefill.data.published import InteractionMap
-from genefill.data.synthetic import Synthetic
+from genefill.datasets.published import InteractionMap
+from genefill.datasets.synthetic import Synthetic
 from genefill.metrics import pearson
 from genefill.missingness import Prediction, Random, hide
-from genefill.solvers import ngmc_model
 from genefill.solvers.base import solve
+from genefill.solvers.ngmc import model as ngmc_model
 from genefill.solvers.registry import named_solver
 
 

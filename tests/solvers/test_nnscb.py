@@ -8,11 +8,11 @@ from reference import nnscb as reference
 from scipy import sparse
 
 import genefill
-from genefill.data.synthetic_expression import SyntheticModules
+from genefill.datasets.synthetic_expression import SyntheticModules
 from genefill.scoring.base import Trial
 from genefill.scoring.modules import Modules
-from genefill.solvers.nnsc import CoBinding
-from genefill.solvers.nnscb import NNSCB
+from genefill.solvers.nnscb.factorization import CoBinding
+from genefill.solvers.nnscb.solver import NNSCB
 
 PLANTED = SyntheticModules().load()
 

@@ -4,8 +4,8 @@ from reference import mcimpute as reference
 from scipy import sparse
 
 import genefill
-from genefill.data.published import SingleCells
-from genefill.data.synthetic_counts import SyntheticCounts
+from genefill.datasets.published import SingleCells
+from genefill.datasets.synthetic_counts import SyntheticCounts
 from genefill.missingness import Thinning, hide
 from genefill.scoring.base import Trial
 from genefill.scoring.entries import HiddenEntries

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import genefill
-from genefill.data.published import InteractionMap
+from genefill.datasets.published import InteractionMap
 from genefill.metrics import pearson
 from genefill.missingness import Random, hide
 from genefill.solvers.soft_impute import SoftImpute

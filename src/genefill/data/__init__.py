@@ -1,1 +1,1 @@
-"""Matrices and their priors: the types, readers, downloads and generators."""
+"""The values that pass between the layers: Dataset, Problem, Fit, priors and labels."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from genefill.resources import require_memory
+from genefill.support.resources import require_memory
 
 BLOCK_ENTRIES = 1 << 22
 

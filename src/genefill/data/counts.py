@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from genefill.errors import Refusal, unknown
+from genefill.support.errors import Refusal, unknown
 
 LARGEST_LOG = 25
 """Fractional values that stay below this are logarithms: counts, RPM and FPKM all reach far higher."""
@@ -65,3 +65,19 @@ def layer_of(data: Any, layer: str | None, counts_wanted: bool) -> str | None:
     if data.X is None and not names:
         raise Refusal("the AnnData holds no matrix: it has no X, and no layer of counts")
     return names[0] if names else None
+
+
+def size_factors(counts: sparse.csr_array) -> np.ndarray:
+    """Each cell's library size over the median one, as a column. An empty cell's is 1."""
+    sizes = counts.sum(axis=1)
+    return np.where(sizes > 0, sizes / np.median(sizes[sizes > 0]), 1).astype(np.float32)[:, None]
+
+
+def normalised(counts: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
+    data = counts.data / np.repeat(factors[:, 0], np.diff(counts.indptr))
+    return sparse.csr_array((data, counts.indices, counts.indptr), counts.shape)
+
+
+def expressed(counts: sparse.csr_array, reads: float = 3, cells: int = 3) -> np.ndarray:
+    """The genes that have at least this many reads in at least this many cells."""
+    return np.bincount(counts.indices[counts.data >= reads], minlength=counts.shape[1]) >= cells

@@ -12,9 +12,9 @@ from scipy import sparse
 from genefill.data.checksum import checksum
 from genefill.data.counts import as_counts, layer_of, stored
 from genefill.data.priors import Prior
-from genefill.errors import Refusal
-from genefill.options import checked
-from genefill.resources import require_memory
+from genefill.support.errors import Refusal
+from genefill.support.options import checked
+from genefill.support.resources import require_memory
 
 Kind = Literal["interactions", "expression", "counts"]
 Axis = Literal["rows", "columns"]

@@ -10,11 +10,11 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from genefill.data.formats.results import atomically
-from genefill.display import number
-from genefill.errors import Refusal
+from genefill.io.results import atomically
 from genefill.metrics import direction
-from genefill.options import NonNegative
+from genefill.support.display import number
+from genefill.support.errors import Refusal
+from genefill.support.options import NonNegative
 
 Runs = Mapping[str, Mapping[str, float]]
 

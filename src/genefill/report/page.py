@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Template
 
-from genefill.data.formats.results import atomically, write_table
-from genefill.job import slug
+from genefill.io.results import atomically, write_table
 from genefill.report import figures, tables
-from genefill.run_folder import drawn
+from genefill.runs.job import slug
+from genefill.runs.run_folder import drawn
 
 _FIGURES = {
     "fraction": ("against the fraction hidden", figures.score_by_fraction),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from genefill.job import GROUPS
+from genefill.runs.job import GROUPS
 
 if TYPE_CHECKING:
     from mlflow.entities import Run

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Protocol
 import pandas as pd
 
 from genefill.data.dataset import Dataset, Problem
+from genefill.data.fit import Fit
 from genefill.missingness import Holdout
-from genefill.solvers.base import Fit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

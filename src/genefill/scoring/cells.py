@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from genefill.options import Count
-from genefill.randomness import generator
+from genefill.data.counts import expressed, size_factors
+from genefill.numerics.spectral import principal_components
 from genefill.scoring.base import Scores, Trial
-from genefill.solvers.cells import expressed, principal_components, size_factors
+from genefill.support.options import Count
+from genefill.support.randomness import generator
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,11 +10,11 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from genefill import metrics
+from genefill.data.fit import filled
 from genefill.data.priors import Annotations
-from genefill.options import Count
 from genefill.scoring.base import Scores, Trial
 from genefill.scoring.enrichment import ALPHA, enrichment
-from genefill.solvers.base import filled
+from genefill.support.options import Count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

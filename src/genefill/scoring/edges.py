@@ -10,8 +10,8 @@ from scipy import sparse
 
 from genefill import metrics
 from genefill.data.labels import matches
-from genefill.errors import Refusal
 from genefill.scoring.base import Scores, Trial
+from genefill.support.errors import Refusal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,11 +8,11 @@ import pandas as pd
 
 from genefill import metrics
 from genefill.data.blocks import row_blocks
+from genefill.data.counts import size_factors
 from genefill.data.dataset import Problem
 from genefill.missingness import Holdout
 from genefill.scoring.base import Scores, Trial
 from genefill.scoring.strong import is_strong, strong_chances
-from genefill.solvers.cells import size_factors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from genefill import metrics
-from genefill.errors import Refusal
-from genefill.options import Count
 from genefill.scoring.base import Scores, Trial
 from genefill.scoring.cells import Sample
 from genefill.scoring.enrichment import ALPHA
+from genefill.support.errors import Refusal
+from genefill.support.options import Count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

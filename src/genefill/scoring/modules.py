@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from genefill.data.priors import BINDING, Annotations
-from genefill.randomness import generator
 from genefill.scoring.base import Scores, Trial
 from genefill.scoring.enrichment import enrichment
+from genefill.support.randomness import generator
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,23 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from genefill.data.dataset import Dataset
-from genefill.options import build
 from genefill.scoring.base import Scorer
 from genefill.scoring.cells import CellTypes
 from genefill.scoring.edges import Edges
 from genefill.scoring.entries import HiddenEntries
 from genefill.scoring.modules import Modules
-from genefill.solvers.base import Solver
+from genefill.support.options import build
 
 CHEAP: tuple[Scorer, ...] = (HiddenEntries(), CellTypes(), Modules(), Edges())
 """These run wherever they apply. The others are asked for in the config."""
 
 
 def select(
-    asked: Mapping[str, Mapping[str, Any]], dataset: Dataset, solver: Solver, hides: bool
+    asked: Mapping[str, Mapping[str, Any]], dataset: Dataset, outputs: tuple[str, ...], hides: bool
 ) -> tuple[list[Scorer], list[str]]:
     """The scorers that apply, and a note for each that was asked for and doesn't."""
-    there = {*solver.outputs, *dataset.truths, dataset.kind, *["holdout"] * hides}
+    there = {*outputs, *dataset.truths, dataset.kind, *["holdout"] * hides}
     chosen, notes = [scorer for scorer in CHEAP if there.issuperset(scorer.needs)], []
     for name, config in asked.items():
         scorer = build(f"scorer.{name}", config)

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from genefill import metrics
 from genefill.data.labels import matches
-from genefill.errors import unknown
 from genefill.scoring.base import Scores, Trial
+from genefill.support.errors import unknown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

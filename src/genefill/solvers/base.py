@@ -1,51 +1,19 @@
 """What a solver is, what it returns, and the one way to call it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
-import pandas as pd
 
-from genefill.data.blocks import Lazy
 from genefill.data.dataset import Kind, Matrix, Problem
+from genefill.data.fit import Fit
 from genefill.data.priors import BINDING, Prior
-from genefill.errors import NotApplicable, Refusal, unknown
-from genefill.resources import require_memory
+from genefill.support.errors import NotApplicable, Refusal, unknown
+from genefill.support.resources import require_memory
 
 REAL_VALUED: tuple[Kind, ...] = ("interactions", "expression")
 BYTES_PER_ENTRY = 80
 """The least that a solver needs for a dense matrix."""
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Fit:
-    """What a solver found. `numpy.asarray` works on each output.
-
-    Attributes:
-        estimate: The model's value for every entry, in the input's shape and units. Any object will do
-            that gives entries as ``estimate[rows, columns]`` and blocks of rows as ``estimate[rows]``.
-        lower, upper: A 90% prediction interval for each entry.
-        modules: Modules × genes weights.
-        network: Genes × genes weights, [regulator, target].
-        history: The objective after each step of the final fit.
-        converged: False if the solver ran out of steps.
-        chosen: The settings that the solver picked itself.
-        tables, diagnostics: Anything else worth keeping. Runs record them as CSV files and as metrics.
-        notes: Sentences that the user should read.
-    """
-
-    estimate: Any = None
-    lower: Any = None
-    upper: Any = None
-    modules: Any = None
-    network: Any = None
-    history: np.ndarray = field(default_factory=lambda: np.empty(0))
-    converged: bool = True
-    chosen: Mapping[str, Any] = field(default_factory=dict)
-    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    diagnostics: Mapping[str, float] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
 
 
 class Solver(Protocol):
@@ -136,21 +104,16 @@ def _covered(name: str, prior: Prior, problem: Problem) -> int:
     return count
 
 
-def filled(problem: Problem, fit: Fit) -> Any:
-    """The observed values as they are, and the estimate in the holes."""
-    if problem.kind != "counts":
-        return np.where(problem.observed, problem.values, np.asarray(fit.estimate))
-
-    def rows(cells: np.ndarray) -> np.ndarray:
-        given = problem.values[cells].toarray()
-        return np.where(given > 0, given, fit.estimate[cells])
-
-    return Lazy(problem.shape, rows)
-
-
 def symmetrized(problem: Problem, estimate: Any) -> np.ndarray:
     """A float64 estimate, with (i, j) and (j, i) averaged if they are one measurement."""
     estimate = np.asarray(estimate)
     if problem.symmetric:
         return np.multiply(estimate + estimate.T, 0.5, dtype=np.float64)
     return estimate.astype(np.float64)
+
+
+def require_dense(shape: tuple[int, ...], copies: float) -> None:
+    """Refuse counts of which this many dense float32 copies would not fit in memory."""
+    cells, genes = shape
+    what = f"this method, on {cells:,} cells × {genes:,} genes,"
+    require_memory(4 * copies * cells * genes, what, "keep fewer cells or genes")

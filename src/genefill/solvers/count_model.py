@@ -10,13 +10,14 @@ from scipy import sparse
 
 from genefill import validation
 from genefill.data.blocks import Lazy, row_blocks
+from genefill.data.counts import normalised
 from genefill.data.dataset import Problem
-from genefill.options import Count
-from genefill.randomness import generator
-from genefill.resources import require_memory
-from genefill.solvers.base import Fit
-from genefill.solvers.cells import nearest_cells, normalised, principal_axes
-from genefill.solvers.neighbours import graph_of
+from genefill.data.fit import Fit
+from genefill.numerics.neighbours import graph_of, nearest_cells
+from genefill.numerics.spectral import principal_axes
+from genefill.support.options import Count
+from genefill.support.randomness import generator
+from genefill.support.resources import require_memory
 
 ANCHORS = 12_000
 """Axes are learnt on, and neighbours looked for among, this many cells. So time is linear in cells."""

@@ -10,9 +10,10 @@ import numpy as np
 
 from genefill import validation
 from genefill.data.dataset import Problem
-from genefill.options import Count, Positive
-from genefill.solvers.base import REAL_VALUED, Fit, symmetrized
-from genefill.solvers.iteration import Iterated, iterate, numerics
+from genefill.data.fit import Fit
+from genefill.numerics.iteration import Iterated, iterate, numerics
+from genefill.solvers.base import REAL_VALUED, symmetrized
+from genefill.support.options import Count, Positive
 
 FREEDOM, INNER_STEPS = 4, 4
 """Student's degrees of freedom, and the steps of conjugate gradients in each E-step."""

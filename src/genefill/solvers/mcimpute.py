@@ -13,15 +13,16 @@ from scipy import sparse
 
 from genefill import validation
 from genefill.data.blocks import Lazy
+from genefill.data.counts import expressed, normalised, size_factors
 from genefill.data.dataset import Problem
-from genefill.errors import Refusal
-from genefill.options import Count, NonNegative
-from genefill.progress import progress
-from genefill.randomness import generator
-from genefill.solvers.base import Fit
-from genefill.solvers.cells import expressed, normalised, require_dense, size_factors
-from genefill.solvers.iteration import Iterated, iterate, numerics
-from genefill.solvers.spectral import leading, refine
+from genefill.data.fit import Fit
+from genefill.numerics.iteration import Iterated, iterate, numerics
+from genefill.numerics.spectral import leading, refine
+from genefill.solvers.base import require_dense
+from genefill.support.errors import Refusal
+from genefill.support.options import Count, NonNegative
+from genefill.support.progress import progress
+from genefill.support.randomness import generator
 
 MAJORISER, COOLING, STAGES, STAGE_STEPS, TOLERANCE = 1.1, 0.7, 26, 20, 1e-4
 """From the authors' program. In 26 stages λ falls to 10⁻⁴ of its start."""

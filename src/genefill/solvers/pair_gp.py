@@ -10,11 +10,13 @@ import numpy as np
 
 from genefill import validation
 from genefill.data.dataset import Problem
-from genefill.options import Positive
-from genefill.resources import require_memory
-from genefill.solvers.base import REAL_VALUED, Fit, symmetrized
-from genefill.solvers.iteration import numerics
-from genefill.solvers.kernels import mean_of, prior_kernels, tempered
+from genefill.data.fit import Fit
+from genefill.numerics.iteration import numerics
+from genefill.numerics.kernels import tempered
+from genefill.solvers.base import REAL_VALUED, symmetrized
+from genefill.solvers.prior_kernels import mean_of, prior_kernels
+from genefill.support.options import Positive
+from genefill.support.resources import require_memory
 
 LINEAR, OWN, PRIOR = 0.03, 0.03, 0.16
 """The kernel's weights on r, on a gene with itself, and on its priors, where that on r·|r| is 1."""

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from genefill.data.dataset import Problem
-from genefill.errors import NotApplicable
-from genefill.options import Positive
-from genefill.resources import require_memory
-from genefill.solvers.base import REAL_VALUED, Fit, symmetrized
-from genefill.solvers.controls import additive_fit
-from genefill.solvers.kernels import mean_of, prior_kernels
+from genefill.data.fit import Fit
+from genefill.solvers.base import REAL_VALUED, symmetrized
+from genefill.solvers.baselines.controls import additive_fit
+from genefill.solvers.prior_kernels import mean_of, prior_kernels
+from genefill.support.errors import NotApplicable
+from genefill.support.options import Positive
+from genefill.support.resources import require_memory
 
 PENALTY = 0.8
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
-from genefill.errors import unknown
-from genefill.options import build
 from genefill.solvers.base import Solver
+from genefill.support.errors import unknown
+from genefill.support.options import build
 
 
 @cache

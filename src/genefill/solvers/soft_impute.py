@@ -11,13 +11,14 @@ import numpy as np
 
 from genefill import validation
 from genefill.data.dataset import Problem
+from genefill.data.fit import Fit
 from genefill.missingness import Holdout
-from genefill.options import Count, Positive
-from genefill.randomness import generator
-from genefill.solvers.base import REAL_VALUED, Fit, symmetrized
-from genefill.solvers.controls import additive_fit
-from genefill.solvers.iteration import Iterated, iterate, numerics
-from genefill.solvers.spectral import refine, widened
+from genefill.numerics.iteration import Iterated, iterate, numerics
+from genefill.numerics.spectral import refine, widened
+from genefill.solvers.base import REAL_VALUED, symmetrized
+from genefill.solvers.baselines.controls import additive_fit
+from genefill.support.options import Count, Positive
+from genefill.support.randomness import generator
 
 FIRST_WIDTH = 128
 """The number of singular vectors followed at first. It grows by half when the rank comes near it."""

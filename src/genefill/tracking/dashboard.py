@@ -5,7 +5,7 @@ import socket
 import sys
 from typing import NoReturn
 
-from genefill.errors import Refusal
+from genefill.support.errors import Refusal
 from genefill.tracking import location
 
 

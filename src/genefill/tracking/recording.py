@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from mlflow.entities import Metric, Param, RunTag
 
-from genefill.errors import one_line, stopping_on_sigterm
+from genefill.support.errors import one_line, stopping_on_sigterm
 from genefill.tracking.store import HEARTBEAT, HEARTBEAT_SECONDS, OWNER, Store, StoreError, owner, talking_to
 
 FORMAT = "1"

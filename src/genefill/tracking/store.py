@@ -14,7 +14,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Experiment, Run
 from mlflow.exceptions import MlflowException
 
-from genefill.errors import Refusal, one_line, unknown
+from genefill.support.errors import Refusal, one_line, unknown
 from genefill.tracking import location
 
 OWNER, HEARTBEAT, CAUSE = "genefill.owner", "genefill.heartbeat", "genefill.cause"

@@ -1,1 +1,0 @@
-"""What each subcommand does with its arguments, and what it prints."""

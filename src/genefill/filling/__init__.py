@@ -1,0 +1,1 @@
+"""The one function that fills a matrix, and what judges and uses a fill."""

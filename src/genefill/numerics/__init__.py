@@ -1,0 +1,1 @@
+"""Numerical building blocks. They take arrays and give arrays, and know nothing of genes."""

@@ -1,0 +1,1 @@
+"""The controls, and the published methods that the papers compare with."""

@@ -1,0 +1,1 @@
+"""LP-SLGN: sparse linear gene networks from linear programs."""

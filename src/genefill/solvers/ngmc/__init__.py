@@ -1,0 +1,1 @@
+"""NG-MC: network-guided matrix completion."""

@@ -1,0 +1,1 @@
+"""NNSCB: nonnegative sparse coding with background knowledge."""

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, options, progress, randomness and resources."""
