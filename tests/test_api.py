@@ -20,9 +20,11 @@ def holed(dtype=float):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("container", [np.array, pd.DataFrame, anndata.AnnData])
 def test_complete_returns_the_type_given_and_leaves_it_alone(container, dtype):
-    given, original = container(holed(dtype)), holed(dtype)
+    given = container(holed(dtype))
+    original = holed(dtype)
     whole = genefill.complete(given, solver="mean")
-    before, after = (np.asarray(getattr(matrix, "X", matrix)) for matrix in (given, whole))
+    before = given.X if container is anndata.AnnData else np.asarray(given)
+    after = whole.X if container is anndata.AnnData else np.asarray(whole)
     assert type(whole) is type(given)
     np.testing.assert_array_equal(before, original)
     np.testing.assert_array_equal(after[~np.isnan(original)], original[~np.isnan(original)])
@@ -45,12 +47,11 @@ def test_an_anndata_of_counts_gets_one_layer_and_keeps_the_rest():
     data = anndata.AnnData(counts.log1p(), layers={"umis": counts}, uns={"a": {"b": 1}}, obsm={"pca": np.ones((40, 2))})
     data.raw = data.copy()
     with pytest.warns(UserWarning, match="'umis' was read"):
-        whole, logs = (genefill.complete(data, solver="mcimpute", form=form) for form in ("counts", "log"))
-    assert (set(data.layers) - {None}, list(data.var), set(whole.layers) - {None}) == (
-        {"umis"},
-        [],
-        {"umis", "genefill"},
-    )
+        whole = genefill.complete(data, solver="mcimpute")
+        logs = genefill.complete(data, solver="mcimpute", form="log")
+    assert set(data.layers) - {None} == {"umis"}
+    assert list(data.var) == []
+    assert set(whole.layers) - {None} == {"umis", "genefill"}
     assert (whole.X != data.X).nnz == (whole.raw.X != data.raw.X).nnz == 0
     assert whole.uns == data.uns
     np.testing.assert_array_equal(whole.layers["genefill"], genefill.fit(counts, solver="mcimpute").estimate)
@@ -84,6 +85,36 @@ def test_refusals_name_the_cause(matrix, options, cause):
         genefill.fit(matrix, **options)
 
 
+def test_the_notes_of_a_fit_are_warnings():
+    counts = SyntheticCounts(40, 60, depth=0.5).load().values
+    with pytest.warns(UserWarning, match="of 60 genes are below the filter"):
+        genefill.complete(counts, solver="mcimpute")
+
+
+def test_labels_that_show_genes_in_rows_are_followed():
+    orfs = [f"YAL{number:03d}W" for number in range(20)]
+    frame = pd.DataFrame(holed(), orfs, [f"heat {minutes}" for minutes in range(12)])
+    assert genefill.fit(frame, solver="correlation").network.shape == (20, 20)
+    assert genefill.fit(frame.T, solver="correlation").network.shape == (20, 20)
+    assert genefill.fit(frame, solver="correlation", genes_in="columns").network.shape == (12, 12)
+    assert genefill.fit(pd.DataFrame(holed()), solver="correlation").network.shape == (12, 12)
+
+
+def test_modules_have_the_labels_of_a_frame():
+    orfs = [f"YAL{number:03d}W" for number in range(20)]
+    modules = genefill.fit(pd.DataFrame(np.abs(holed()), orfs), solver="nnscb", rank=2).modules
+    assert list(modules.index) == ["M1", "M2"]
+    assert list(modules.columns) == orfs
+
+
+def test_assess_says_when_a_fill_is_no_good():
+    rng = np.random.default_rng(0)
+    noise = np.where(rng.random((60, 40)) < 0.1, np.nan, rng.normal(size=(60, 40)))
+    assessment = genefill.assess(noise, solver="soft_impute")
+    assert assessment.metrics["rmse"] == pytest.approx(1, abs=0.15)
+    assert any("no better than the mean control" in note for note in assessment.notes)
+
+
 def test_a_fit_that_is_cut_short_warns():
     with pytest.warns(UserWarning, match="did not converge"):
         genefill.fit(holed(), penalty=0.1, max_steps=1)
@@ -93,7 +124,7 @@ def test_a_fit_that_is_cut_short_warns():
     ("code", "unloaded"),
     [
         ("import genefill; genefill.complete([[1, 2], [3, None]], solver='mean')", "{'hydra', 'mlflow'}"),
-        ("from genefill.cli.main import _parser; _parser().format_help()", "{'jax', 'mlflow', 'numpy'}"),
+        ("from genefill.cli.main import build_parser; build_parser().format_help()", "{'jax', 'mlflow', 'numpy'}"),
     ],
 )
 def test_nothing_heavy_is_imported_or_written(code, unloaded, tmp_path):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from genefill.cli.main import _parser
+from genefill.cli.parser import build_parser as _parser
 from genefill.datasets.synthetic import Synthetic
 from genefill.missingness import Random, hide
 from genefill.runs.hydra.composer import Composer

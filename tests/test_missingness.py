@@ -6,13 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from genefill import Dataset, Refusal, validation
+from genefill import Dataset, Refusal
+from genefill.data.checksum import checksum
 from genefill.datasets.synthetic import Synthetic
 from genefill.datasets.synthetic_counts import SyntheticCounts
 from genefill.missingness import Cross, Prediction, Random, Submatrix, Thinning, hide
 
 PATTERNS = [Random, Submatrix, Cross, Prediction]
-MAP, SCREEN = Synthetic(100, symmetric=True).load(), Synthetic(80, 120).load()
+MAP = Synthetic(100, symmetric=True).load()
+SCREEN = Synthetic(80, 120).load()
+COUNTS = SyntheticCounts(80, 120).load()
 
 
 def hidden(dataset, pattern, seed=0):
@@ -21,7 +24,7 @@ def hidden(dataset, pattern, seed=0):
 
 @given(
     st.sampled_from(PATTERNS),
-    st.sampled_from([MAP, SCREEN, SyntheticCounts(80, 120).load()]),
+    st.sampled_from([MAP, SCREEN, COUNTS]),
     st.floats(0.05, 0.45),
     st.integers(0, 99),
 )
@@ -29,7 +32,8 @@ def test_the_fraction_is_of_observed_entries_and_the_mask_ignores_values(pattern
     mask = hidden(dataset, pattern(fraction), seed)
     assert mask.sum() / dataset.observed.sum() == pytest.approx(fraction, abs=0.02)
     assert np.array_equal(mask, hidden(replace(dataset, values=dataset.values * 3), pattern(fraction), seed))
-    assert len(hide(dataset.problem(seed), pattern(fraction))[1]) == mask.sum() / (1 + dataset.symmetric)
+    _, holdout = hide(dataset.problem(seed), pattern(fraction))
+    assert len(holdout) == (mask.sum() / 2 if dataset.symmetric else mask.sum())
 
 
 def test_the_shapes_on_a_symmetric_map():
@@ -71,13 +75,14 @@ def test_refusals(pattern, cause):
         hide(MAP.problem(), pattern)
 
 
-def test_validation_resembles_the_holes():
-    for pattern, loses_genes in ((Random(0.2), False), (Prediction(0.2), True)):
-        problem, _ = hide(MAP.problem(), pattern)
-        training, holdout = validation.hold_out(problem, 0.1)
-        assert (training.observed.any(axis=0).sum() < problem.observed.any(axis=0).sum()) == loses_genes
-        assert np.isnan(holdout.predicted(training.values)).all()
-    problem, _ = hide(MAP.problem(), Submatrix(0.3))
-    _, holdout = validation.hold_out(problem)
-    in_block = (~problem.observed).sum(axis=0) > 1
-    assert np.mean(in_block[holdout.rows] | in_block[holdout.columns]) > 0.9
+@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("dataset", [MAP, SCREEN, COUNTS], ids=["map", "screen", "counts"])
+def test_hidden_values_change_nothing_that_a_solver_sees(pattern, dataset):
+    problem, holdout = hide(dataset.problem(), pattern(0.2))
+    changed = dataset.values.copy()
+    changed[holdout.rows, holdout.columns] += 7
+    if dataset.symmetric:
+        changed = np.fmax(changed, changed.T)
+    other, other_holdout = hide(replace(dataset, values=changed).problem(), pattern(0.2))
+    np.testing.assert_allclose(other_holdout.truth, holdout.truth + 7)
+    assert checksum(other) == checksum(problem)

@@ -4,18 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from genefill.api import complete, fit, run
+    from genefill.api import assess, complete, fit, run
     from genefill.data.dataset import Dataset, Problem
     from genefill.data.fit import Fit
     from genefill.support.errors import Refusal
 
-__all__ = ["Dataset", "Fit", "Problem", "Refusal", "complete", "fit", "run", "testing", "validation"]
+__all__ = ["Dataset", "Fit", "Problem", "Refusal", "assess", "complete", "fit", "run", "testing", "validation"]
 
-_HOMES = {
+_MODULES = {
     "Dataset": "data.dataset",
     "Problem": "data.dataset",
     "Fit": "data.fit",
     "Refusal": "support.errors",
+    "assess": "api",
     "complete": "api",
     "fit": "api",
     "run": "api",
@@ -24,8 +25,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `genefill --help` loads neither JAX nor MLflow."""
-    if name in _HOMES:
-        return getattr(import_module(f"genefill.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return getattr(import_module(f"genefill.{_MODULES[name]}"), name)
     if name in __all__:
         return import_module(f"genefill.{name}")
     raise AttributeError(f"module 'genefill' has no attribute {name!r}")

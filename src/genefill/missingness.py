@@ -1,7 +1,7 @@
 """Patterns of entries to hide.
 
-Each pattern gives every entry a turn, and entries are hidden in turn until `fraction` of the observed ones
-are. So a mask depends on where the holes are, the pattern and the seed, and never on a value or a solver.
+Each pattern gives every entry a rank, and entries are hidden from the lowest rank up until `fraction` of the observed
+ones are. So a mask depends on where the holes are, the pattern and the seed, and never on a value or a solver.
 
 Reference: Žitnik and Zupan, J Comput Biol, 2015, §6.2.
 """
@@ -14,11 +14,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from genefill.data.counts import are_whole
+from genefill.data.counts import are_whole, in_parts
 from genefill.data.dataset import Axis, Matrix, Problem
 from genefill.support.errors import NotApplicable, Refusal
 from genefill.support.options import Share
 from genefill.support.randomness import generator
+
+LARGEST_CROSS = 0.5
+"""The pairs between two disjoint sets of genes are at most half of all pairs."""
 
 
 class Pattern(Protocol):
@@ -47,6 +50,7 @@ class Holdout:
         return Holdout(self.rows[kept], self.columns[kept], self.truth[kept], self.thinned)
 
     def predicted(self, estimate: Any) -> np.ndarray:
+        """An estimate's values at the hidden entries."""
         return np.asarray(estimate[self.rows, self.columns], np.float64)
 
 
@@ -60,128 +64,155 @@ def hide(problem: Problem, pattern: Pattern) -> tuple[Problem, Holdout | None]:
     visible, holdout = split(problem, mask, thinned=isinstance(pattern, Thinning))
     if not len(holdout):
         raise Refusal("nothing is hidden to score: raise missingness.fraction, or use missingness=none")
-    if not (visible.values.nnz if problem.kind == "counts" else visible.observed.any()):
+    entries_left = visible.values.nnz if problem.kind == "counts" else np.count_nonzero(visible.observed)
+    if not entries_left:
         raise Refusal("nothing is observed once the entries are hidden: lower missingness.fraction")
     return visible, holdout
 
 
 def split(problem: Problem, mask: Any, thinned: bool = False) -> tuple[Problem, Holdout]:
-    """Take out the masked entries, and with each (A, B) its (B, A). To thin, the mask is counts to take."""
+    """Take out the masked entries, and with each (A, B) its (B, A). To thin, the mask is the counts to take."""
     if problem.kind == "counts":
         taken = mask if thinned else problem.values * sparse.csr_array(mask, dtype=bool)
         taken.eliminate_zeros()
         entries = taken.tocoo()
         holdout = Holdout(entries.row, entries.col, entries.data.astype(np.float64), thinned)
         return replace(problem, values=problem.values - taken), holdout
-    mask = ~with_reciprocals(problem, ~np.asarray(mask, bool)) & problem.observed
-    rows, columns = np.nonzero(np.triu(mask) if problem.symmetric else mask)
-    return problem.without(mask), Holdout(rows, columns, problem.values[rows, columns])
+
+    kept = _least_of_reciprocals(problem, ~np.asarray(mask, bool))
+    hidden = problem.observed & ~kept
+    rows, columns = np.nonzero(each_pair_once(problem, hidden))
+    return problem.without(hidden), Holdout(rows, columns, problem.values[rows, columns])
 
 
-def with_reciprocals(matrix: Matrix, turns: np.ndarray) -> np.ndarray:
+def each_pair_once(matrix: Matrix, mask: np.ndarray) -> np.ndarray:
+    """On a symmetric map, the mask's upper triangle."""
+    return np.triu(mask) if matrix.symmetric else mask
+
+
+def _least_of_reciprocals(matrix: Matrix, ranks: np.ndarray) -> np.ndarray:
     """Give (A, B) and (B, A) the lesser of their two values, wherever both exist."""
     if matrix.symmetric:
-        return np.minimum(turns, turns.T)
-    unlabelled = isinstance(matrix.rows, pd.RangeIndex) or isinstance(matrix.columns, pd.RangeIndex)
-    if matrix.kind == "counts" or (
-        unlabelled and not (matrix.kind == "interactions" and matrix.rows.equals(matrix.columns))
-    ):
-        return turns
-    shared = matrix.rows.intersection(matrix.columns)
-    if shared.empty:
-        return turns
-    row_gene, column_gene = shared.get_indexer(matrix.rows), shared.get_indexer(matrix.columns)
-    block = np.ix_(row_gene >= 0, column_gene >= 0)
-    pairs = np.ix_(row_gene[row_gene >= 0], column_gene[column_gene >= 0])
-    least = np.full((len(shared), len(shared)), turns.max())
-    np.minimum.at(least, pairs, turns[block])
-    turns = turns.copy()
-    turns[block] = np.minimum(least, least.T)[pairs]
-    return turns
+        return np.minimum(ranks, ranks.T)
+    genes = _genes_on_both_axes(matrix)
+    if genes.empty:
+        return ranks
+    gene_of_row = genes.get_indexer(matrix.rows)
+    gene_of_column = genes.get_indexer(matrix.columns)
+    block = np.ix_(gene_of_row >= 0, gene_of_column >= 0)
+    gene_pairs = np.ix_(gene_of_row[gene_of_row >= 0], gene_of_column[gene_of_column >= 0])
+    # Labels may repeat, so several entries can stand for one pair of genes.
+    least = np.full((len(genes), len(genes)), ranks.max())
+    np.minimum.at(least, gene_pairs, ranks[block])
+    ranks = ranks.copy()
+    ranks[block] = np.minimum(least, least.T)[gene_pairs]
+    return ranks
+
+
+def _genes_on_both_axes(matrix: Matrix) -> pd.Index:
+    if matrix.kind == "counts":
+        return pd.Index([])
+    is_square_screen = matrix.kind == "interactions" and matrix.rows.equals(matrix.columns)
+    is_unlabelled = isinstance(matrix.rows, pd.RangeIndex) or isinstance(matrix.columns, pd.RangeIndex)
+    if is_unlabelled and not is_square_screen:  # row 3 and column 3 are then unrelated
+        return pd.Index([])
+    return matrix.rows.intersection(matrix.columns)
 
 
 @dataclass(frozen=True)
-class _InTurn(ABC):
+class _Ranked(ABC):
     fraction: Share = 0.05
 
     @abstractmethod
-    def turns(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
-        """Entries with lower turns are hidden first, equal turns together, and infinite ones never.
+    def ranks(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
+        """Entries of lower rank are hidden first, those of equal rank together, and those of infinite rank never.
 
-        Counts have a turn for each stored entry.
+        Counts have a rank for each stored entry.
         """
 
     def mask(self, matrix: Matrix, rng: np.random.Generator) -> Any:
-        queue = turns = with_reciprocals(matrix, self.turns(matrix, rng))
-        if matrix.kind != "counts":
-            queue = turns[np.triu(matrix.observed) if matrix.symmetric else matrix.observed]
-        wanted = self.fraction * len(queue)
-        last = np.partition(queue, int(wanted))[int(wanted)]
-        before, through = np.sum(queue < last), np.sum(queue <= last)
-        nearer = through - wanted < wanted - before or (before == 0 and wanted >= 1)
-        hidden = turns <= last if nearer and np.isfinite(last) else turns < last
-        return _like_counts(matrix, hidden) if matrix.kind == "counts" else hidden
+        ranks = _least_of_reciprocals(matrix, self.ranks(matrix, rng))
+        if matrix.kind == "counts":
+            return _at_stored_entries(matrix, self._lowest(ranks, of_observed=ranks))
+        return self._lowest(ranks, of_observed=ranks[each_pair_once(matrix, matrix.observed)])
+
+    def _lowest(self, ranks: np.ndarray, of_observed: np.ndarray) -> np.ndarray:
+        """The entries tied at the cut are all hidden or all kept, whichever comes nearer to the fraction."""
+        wanted = self.fraction * len(of_observed)
+        cut = np.partition(of_observed, int(wanted))[int(wanted)]
+        without_ties = np.sum(of_observed < cut)
+        with_ties = np.sum(of_observed <= cut)
+        ties_come_nearer = with_ties - wanted < wanted - without_ties
+        would_hide_nothing = without_ties == 0 and wanted >= 1
+        if np.isfinite(cut) and (ties_come_nearer or would_hide_nothing):
+            return ranks <= cut
+        return ranks < cut
 
 
-def _like_counts(matrix: Matrix, entries: np.ndarray) -> sparse.csr_array:
+def _at_stored_entries(matrix: Matrix, entries: np.ndarray) -> sparse.csr_array:
+    """A sparse array with these values where the counts store theirs."""
     return sparse.csr_array((entries, matrix.values.indices.copy(), matrix.values.indptr.copy()), matrix.shape)
 
 
-def _gene_turns(matrix: Matrix, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A random order of the rows and of the columns, which is one order on a symmetric map."""
-    rows, columns = (rng.permutation(size) for size in matrix.shape)
+def _line_ranks(matrix: Matrix, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Each entry's place in a random order of the rows, and in one of the columns. A symmetric map has one order."""
+    rows = rng.permutation(matrix.shape[0])
+    columns = rng.permutation(matrix.shape[1])
     if matrix.kind == "counts":
         return np.repeat(rows, np.diff(matrix.values.indptr)), columns[matrix.values.indices]
-    return rows[:, None], (rows if matrix.symmetric else columns)[None, :]
+    if matrix.symmetric:
+        columns = rows
+    return rows[:, None], columns[None, :]
 
 
-def _block_turns(matrix: Matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Turns that grow a block at the same relative pace on both axes."""
+def _block_ranks(matrix: Matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Ranks that grow a block by the same share of each axis."""
     return np.maximum(rows / matrix.shape[0], columns / matrix.shape[1])
 
 
 @dataclass(frozen=True)
-class Random(_InTurn):
+class Random(_Ranked):
     """Entries, or pairs, chosen uniformly."""
 
-    def turns(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
+    def ranks(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
         if matrix.kind == "counts":
             return rng.random(matrix.values.nnz)
-        # Reciprocal entries follow one of their draws: the lesser of two would hide them twice as often.
-        position = np.arange(matrix.values.size).reshape(matrix.shape)
-        return rng.random(position.size)[with_reciprocals(matrix, position)]
+        # Reciprocal entries share one draw. The lesser of two draws would hide them twice as often.
+        positions = np.arange(matrix.values.size).reshape(matrix.shape)
+        return rng.random(positions.size)[_least_of_reciprocals(matrix, positions)]
 
 
 @dataclass(frozen=True)
-class Submatrix(_InTurn):
+class Submatrix(_Ranked):
     """All pairs within one subset of genes; or one subset of rows × one subset of columns."""
 
-    def turns(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
-        return _block_turns(matrix, *_gene_turns(matrix, rng))
+    def ranks(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
+        return _block_ranks(matrix, *_line_ranks(matrix, rng))
 
 
 @dataclass(frozen=True)
-class Cross(_InTurn):
+class Cross(_Ranked):
     """All pairs between two disjoint subsets of genes; or rows R1 × columns C2, and R2 × C1."""
 
-    def turns(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
-        if self.fraction > 0.5:
-            raise NotApplicable(f"the cross pattern hides at most 0.5 of a matrix, not {self.fraction}")
-        rows, columns = _gene_turns(matrix, rng)
-        return np.where(rows % 2 != columns % 2, _block_turns(matrix, rows, columns), np.inf)
+    def ranks(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
+        if self.fraction > LARGEST_CROSS:
+            raise NotApplicable(f"the cross pattern hides at most {LARGEST_CROSS} of a matrix, not {self.fraction}")
+        rows, columns = _line_ranks(matrix, rng)
+        in_different_subsets = rows % 2 != columns % 2
+        return np.where(in_different_subsets, _block_ranks(matrix, rows, columns), np.inf)
 
 
 @dataclass(frozen=True)
-class Prediction(_InTurn):
+class Prediction(_Ranked):
     """Every entry of some genes. `axis` picks a screen's query genes (rows) or its library (columns)."""
 
     axis: Axis = "columns"
 
-    def turns(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
+    def ranks(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
         if self.axis == "rows" and matrix.kind != "interactions":
             raise NotApplicable(f"missingness.axis=rows needs genes on both axes, and this is {matrix.kind}")
-        rows, columns = _gene_turns(matrix, rng)
-        return np.broadcast_arrays(rows, columns)[self.axis == "columns"]
+        by_row, by_column = np.broadcast_arrays(*_line_ranks(matrix, rng))
+        return by_row if self.axis == "rows" else by_column
 
 
 @dataclass(frozen=True)
@@ -191,12 +222,13 @@ class Thinning:
     fraction: Share = 0.1
 
     def mask(self, matrix: Matrix, rng: np.random.Generator) -> sparse.csr_array:
-        if matrix.kind != "counts" or not are_whole(matrix.values.data):
-            what = "normalised counts" if matrix.kind == "counts" else matrix.kind
-            raise NotApplicable(f"thinning needs whole counts, and this is {what}")
-        parts = np.array_split(matrix.values.data, 1 + matrix.values.nnz // 2**22)
+        if matrix.kind != "counts":
+            raise NotApplicable(f"thinning needs whole counts, and this is {matrix.kind}")
+        if not are_whole(matrix.values.data):
+            raise NotApplicable("thinning needs whole counts, and this is normalised counts")
+        parts = in_parts(matrix.values.data)
         taken = [rng.binomial(part.astype(np.int64), self.fraction).astype(np.float32) for part in parts]
-        return _like_counts(matrix, np.concatenate(taken))
+        return _at_stored_entries(matrix, np.concatenate(taken))
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
+from typing import Any
 
 import yaml
 
-from genefill.filling.assessment import Assessment
+from genefill.filling.assessment import Assessment, HeldOutTest
 from genefill.filling.shortlist import TOP
 from genefill.io.file import File
 from genefill.io.links import Links
@@ -14,81 +15,107 @@ from genefill.support.display import number
 from genefill.support.errors import Refusal
 from genefill.support.options import Seed, checked
 
-SORTS = {"scattered": "Scattered holes", "unmeasured": "Unmeasured genes"}
-MOST_LISTED = 50
+SCORE_NAMES = {"poisson_deviance": "Poisson deviance", "pearson": "Pearson", "rmse": "RMSE", "log_rmse": "RMSE of logs"}
+"""The metrics that are printed, in this order."""
 
 
 def main(options: Namespace) -> int:
-    file = File(
-        options.input,
-        options.kind,
-        options.genes_in,
-        options.layer,
-        tuple(options.missing),
-        tuple(options.annotation_column),
-        networks=[Links(path, options.weight, options.min_weight) for path in options.network],
-        binding=options.binding,
-        aliases=options.aliases,
-    )
-    try:
-        settings = {name: yaml.safe_load(value) for name, value in (text.split("=", 1) for text in options.set)}
-    except (ValueError, yaml.YAMLError):
-        raise Refusal("--set takes NAME=VALUE, such as penalty=20") from None
-    request = Request(
-        file,
-        options=settings,
-        seed=checked("seed", options.seed, Seed),
-        thresholds={"negative": options.negative, "positive": options.positive},
-        **{
-            name: getattr(options, name)
-            for name in ("output", "solver", "force", "intervals", "form", "genes", "candidates")
-        },
-    )
+    request = _request(options)
     print("\n".join(_account(request, complete_file(request))))
     return 0
 
 
+def _request(options: Namespace) -> Request:
+    file = File(
+        options.input,
+        kind=options.kind,
+        genes_in=options.genes_in,
+        layer=options.layer,
+        missing=tuple(options.missing),
+        annotation_columns=tuple(options.annotation_column),
+        networks=[Links(path, options.weight, options.min_weight) for path in options.network],
+        binding=options.binding,
+        aliases=options.aliases,
+    )
+    return Request(
+        file,
+        output=options.output,
+        solver=options.solver,
+        options=_solver_options(options.set),
+        seed=checked("seed", options.seed, Seed),
+        force=options.force,
+        intervals=options.intervals,
+        form=options.form,
+        genes=options.genes,
+        candidates=options.candidates,
+        thresholds={"negative": options.negative, "positive": options.positive},
+    )
+
+
+def _solver_options(assignments: list[str]) -> dict[str, Any]:
+    options = {}
+    for assignment in assignments:
+        try:
+            name, value = assignment.split("=", 1)
+            options[name] = yaml.safe_load(value)
+        except (ValueError, yaml.YAMLError):
+            raise Refusal("--set takes NAME=VALUE, such as penalty=20") from None
+    return options
+
+
 def _account(request: Request, done: Completion) -> Iterator[str]:
-    dataset, fit = done.dataset, done.fit
+    """The lines that tell the user what was done."""
+    dataset = done.source.dataset
     yield f"Read {request.file.path}: {dataset}."
     holes = "zeros" if dataset.kind == "counts" else "empty cells, NA, NaN, #N/A, null"
     yield f"Counted as missing: {', '.join([holes, *request.file.missing])}."
-    settings = ", ".join(
-        f"{name}={number(value)}" for name, value in {**done.settings, **fit.chosen}.items() if value not in (None, ())
-    )
-    yield f"Solver: {request.solver}" + (f" ({settings})." if settings else ".")
-    for name in dataset.priors:
-        yield f"The prior {name} covers {fit.diagnostics[f'covered.{name}']:,} of {len(dataset.genes):,} genes."
-    guessed = ["the labels don't show which axis has the genes, and the result doesn't depend on it"] * dataset.guessed
-    for note in (*dataset.notes, *guessed, *fit.notes, *["the fit did not converge"] * (not fit.converged)):
+    yield _solver_line(request, done)
+    for name, count in done.filling.covered.items():
+        yield f"The prior {name} covers {count:,} of {len(dataset.genes):,} genes."
+    if done.source.orientation_guessed:
+        yield "Note: the labels don't show which axis has the genes, and the result doesn't depend on it."
+    for note in done.filling.notes:
         yield f"Note: {note}."
-    for sort, assessment in done.assessments.items():
-        yield from _accuracy("Counts" if dataset.kind == "counts" else SORTS[sort], assessment)
-    if not done.assessments:
-        yield "There are too few values to hold any out, so how far to trust the fill is unknown."
-    for sign, threshold in request.thresholds.items() if done.precisions else ():
-        held_out = len(done.assessments["scattered"].holdout)
-        precision, base = (done.precisions[f"{sign}_{name}"] for name in ("top_precision", "base_rate"))
-        yield (
-            f"Strong {sign} (past {threshold:g}): precision {precision:.0%} in the top "
-            f"{min(TOP, held_out)} of {held_out:,} held-out pairs; base rate {base:.1%}."
-        )
-    if left := done.left_missing:
-        more = f" and {len(left) - MOST_LISTED:,} more" * (len(left) > MOST_LISTED)
-        yield f"Left missing, with no data and no prior: {', '.join(left[:MOST_LISTED])}{more}."
+    yield from _accuracy_lines(done.filling.assessment, is_counts=dataset.kind == "counts")
+    yield from _shortlist_lines(request, done)
     yield f"Wrote {', '.join(map(str, done.written))}."
-    yield f"Not recorded: {done.trouble}." if done.trouble else f"MLflow run {done.run_id}."
+    yield f"Not recorded: {done.not_recorded}." if done.not_recorded else f"MLflow run {done.run_id}."
 
 
-def _accuracy(title: str, assessment: Assessment) -> Iterator[str]:
-    names = {"poisson_deviance": "Poisson deviance", "pearson": "Pearson", "rmse": "RMSE", "log_rmse": "RMSE of logs"}
-    found, control = assessment.metrics, assessment.control
-    scores = [
-        f"{label} {number(found[key])} (mean control {number(control[key])})"
-        for key, label in names.items()
-        if key in found
-    ]
-    scores += [f"90% intervals covered {found['coverage']:.0%}"] if "coverage" in found else []
-    yield f"{title}, judged on {len(assessment.holdout):,} held-out entries: {'; '.join(scores)}."
-    if not assessment.better:
-        yield "  This fill is no better than the mean control: don't read anything into its values."
+def _solver_line(request: Request, done: Completion) -> str:
+    settings = {**done.settings, **done.filling.fit.chosen}
+    shown = [f"{name}={number(value)}" for name, value in settings.items() if value not in (None, ())]
+    if not shown:
+        return f"Solver: {request.solver}."
+    return f"Solver: {request.solver} ({', '.join(shown)})."
+
+
+def _accuracy_lines(assessment: Assessment, is_counts: bool) -> Iterator[str]:
+    if assessment.scattered is not None:
+        yield _test_line("Counts" if is_counts else "Scattered holes", assessment.scattered)
+    if assessment.unmeasured is not None:
+        yield _test_line("Unmeasured genes", assessment.unmeasured)
+    for note in assessment.notes:
+        yield f"{note[0].upper()}{note[1:]}."
+
+
+def _test_line(title: str, test: HeldOutTest) -> str:
+    scores = []
+    for metric, name in SCORE_NAMES.items():
+        if metric in test.metrics:
+            scores.append(f"{name} {number(test.metrics[metric])} (mean control {number(test.control[metric])})")
+    if "coverage" in test.metrics:
+        scores.append(f"90% intervals covered {test.metrics['coverage']:.0%}")
+    return f"{title}, judged on {len(test.holdout):,} held-out entries: {'; '.join(scores)}."
+
+
+def _shortlist_lines(request: Request, done: Completion) -> Iterator[str]:
+    test = done.filling.assessment.scattered
+    if test is None:
+        return
+    pairs = len(test.holdout)
+    for sign, precision in done.precisions.items():
+        yield (
+            f"Strong {sign} (past {request.thresholds[sign]:g}): precision {precision.at_top:.0%} in the top "
+            f"{min(TOP, pairs)} of {pairs:,} held-out pairs; base rate {precision.base_rate:.1%}."
+        )

@@ -9,11 +9,14 @@ import numpy as np
 from genefill.support.resources import require_memory
 
 BLOCK_ENTRIES = 1 << 22
+"""A block of float64 then takes 32 MB, so a few temporary copies of it cost little."""
 
 
 def row_blocks(shape: tuple[int, ...], entries: int = BLOCK_ENTRIES) -> Iterator[slice]:
-    step = max(entries // max(shape[1], 1), 1)
-    return (slice(start, min(start + step, shape[0])) for start in range(0, shape[0], step))
+    """Consecutive slices of rows that each hold about this many entries, and at least one row."""
+    rows_per_block = max(entries // max(shape[1], 1), 1)
+    for start in range(0, shape[0], rows_per_block):
+        yield slice(start, min(start + rows_per_block, shape[0]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +32,31 @@ class Lazy:
     ndim = 2
 
     def __getitem__(self, index: Any) -> np.ndarray:
-        rows, columns = index if isinstance(index, tuple) else (index, slice(None))
+        if not isinstance(index, tuple):
+            index = (index, slice(None))
+        rows, columns = index
         positions = np.arange(self.shape[0])[rows]
-        if isinstance(rows, slice) or isinstance(columns, slice):
-            return self.rows(np.atleast_1d(positions))[0 if np.ndim(positions) == 0 else slice(None), columns]
-        positions, columns = np.broadcast_arrays(positions, columns)
-        needed, places = np.unique(positions, return_inverse=True)
-        entries = np.empty(positions.shape)
+        if not (isinstance(rows, slice) or isinstance(columns, slice)):
+            return self._entries(*np.broadcast_arrays(positions, columns))
+        block = self.rows(np.atleast_1d(positions))
+        if np.ndim(positions) == 0:
+            return block[0, columns]
+        return block[:, columns]
+
+    def _entries(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Each row that is needed is computed once."""
+        needed, places = np.unique(rows, return_inverse=True)
+        entries = np.empty(rows.shape)
         for block in row_blocks((len(needed), self.shape[1])):
             inside = (block.start <= places) & (places < block.stop)
             entries[inside] = self.rows(needed[block])[places[inside] - block.start, columns[inside]]
         return entries
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        first = self[:1]
+        first_row = self[:1]
         what = f"a dense {self.shape[0]:,} × {self.shape[1]:,} result"
-        require_memory(first.nbytes * self.shape[0], what, "write it to an .h5ad with `genefill complete`")
-        whole = np.empty(self.shape, dtype or first.dtype)
+        require_memory(first_row.nbytes * self.shape[0], what, "write it to an .h5ad with `genefill complete`")
+        whole = np.empty(self.shape, dtype or first_row.dtype)
         for block in row_blocks(self.shape):
             whole[block] = self[block]
         return whole

@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from genefill.data.checksum import checksum
-from genefill.data.counts import as_counts, layer_of, stored
+from genefill.data.counts import as_counts, stored_values
+from genefill.data.layers import choose_layer, is_anndata, matrix_in
 from genefill.data.priors import Prior
+from genefill.data.symmetry import as_symmetric_map
 from genefill.support.errors import Refusal
 from genefill.support.options import checked
 from genefill.support.resources import require_memory
@@ -19,7 +21,19 @@ from genefill.support.resources import require_memory
 Kind = Literal["interactions", "expression", "counts"]
 Axis = Literal["rows", "columns"]
 
-SYMMETRY_TOLERANCE = 1e-6
+BYTES_TO_MAKE_DENSE = 24
+"""For each entry of a sparse matrix: the dense array, its float64 copy, and one more while that is checked."""
+
+
+class Lines(NamedTuple):
+    """A true or false for each row and for each column. "Line" means either."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+
+    def entries(self) -> np.ndarray:
+        """The entries that lie in any of these lines."""
+        return self.rows[:, None] | self.columns
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,7 +62,10 @@ class Matrix:
     priors: Mapping[str, Prior] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        (self.values.data if self.kind == "counts" else self.values).flags.writeable = False
+        if self.kind == "counts":
+            self.values.data.flags.writeable = False
+        else:
+            self.values.flags.writeable = False
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -62,14 +79,16 @@ class Matrix:
         return observed
 
     @cached_property
-    def measured(self) -> tuple[np.ndarray, np.ndarray]:
+    def measured(self) -> Lines:
         """Which rows, and which columns, have any observed value."""
-        return self.observed.sum(axis=1) > 0, self.observed.sum(axis=0) > 0
+        return Lines(self.observed.sum(axis=1) > 0, self.observed.sum(axis=0) > 0)
 
     @property
     def genes(self) -> pd.Index:
         """Each gene's label once, from whichever axes hold genes."""
-        return (self.rows.append(self.columns) if self.kind == "interactions" else self.columns).unique()
+        if self.kind == "interactions":
+            return self.rows.append(self.columns).unique()
+        return self.columns.unique()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -79,6 +98,7 @@ class Problem(Matrix):
     seed: int = 0
 
     def without(self, mask: np.ndarray) -> Self:
+        """The same problem with holes where the mask is true."""
         return replace(self, values=np.where(mask, np.nan, self.values))
 
 
@@ -90,18 +110,11 @@ class Dataset(Matrix):
         truths: Whatever a result can be checked against, by name.
         transposed: Whether the user's matrix has genes in rows.
         column_order: Where each of the user's columns is, if a symmetric map had them in another order.
-        guessed: Whether nothing told which axis has the genes.
-        source, layer: What it was read from, so that results can be handed back in that form.
-        notes: What the user should know of how it was read.
     """
 
     truths: Mapping[str, Any] = field(default_factory=dict)
     transposed: bool = False
     column_order: np.ndarray | None = None
-    guessed: bool = False
-    source: Any = None
-    layer: str | None = None
-    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -113,46 +126,36 @@ class Dataset(Matrix):
             layer: Which of an AnnData's matrices.
             more: Other attributes.
         """
-        kind, genes_in = checked("kind", kind, Kind | None), checked("genes_in", genes_in, Axis)
-        kind, labels = kind_of(matrix, kind, layer), None
-        if hasattr(matrix, "obs_names"):
-            labels = matrix.obs_names, matrix.var_names
-            more["layer"] = found = layer_of(matrix, layer, kind == "counts")
-            more["notes"] = (f"X holds no counts, so the layer {found!r} was read",) * bool(found and not layer)
-            matrix = matrix.layers[found] if found else matrix.X
-        elif layer is not None:
-            raise Refusal(f"only an AnnData has layers, so there is no layer {layer!r}")
-        if kind == "counts" and sparse.issparse(matrix):
-            values, (rows, columns) = matrix, labels or map(pd.RangeIndex, matrix.shape)
-        else:
-            values, rows, columns = _numbers(matrix)
-            rows, columns = labels or (rows, columns)
-        if kind == "counts":
-            if genes_in == "rows":
-                values, rows, columns, more["transposed"] = values.T, columns, rows, True
-            return cls(values=as_counts(values), rows=rows, columns=columns, kind=kind, **more)
-        order = _order_as_rows(rows, columns)
-        if kind != "expression" and len(rows) > 1 and (order is not None or rows.equals(columns)):
-            mirrored = _mirrored(values if order is None else values[:, np.argsort(order)])
-            if mirrored is not None:
-                more |= {"kind": "interactions", "symmetric": True, "column_order": order}
-                return cls(values=mirrored, rows=rows, columns=rows, **more)
-        if kind != "interactions" and genes_in == "rows":
-            values, rows, columns, more["transposed"] = np.ascontiguousarray(values.T), columns, rows, True
-        return cls(values=values, rows=rows, columns=columns, kind=kind or "expression", **more)
+        kind = kind_of(matrix, checked("kind", kind, Kind | None), layer)
+        genes_in = checked("genes_in", genes_in, Axis)
+        values, rows, columns = _labelled_values(matrix, kind, layer)
+
+        if kind in (None, "interactions"):
+            symmetric = as_symmetric_map(values, rows, columns)
+            if symmetric is not None:
+                more |= {"symmetric": True, "column_order": symmetric.column_order}
+                return cls(values=symmetric.values, rows=rows, columns=rows, kind="interactions", **more)
+
+        # Interactions have genes on both axes, so they stay as they were given.
+        transposed = genes_in == "rows" and kind != "interactions"
+        if transposed:
+            values = values.T
+            rows, columns = columns, rows
+        values = as_counts(values) if kind == "counts" else np.ascontiguousarray(values)
+        return cls(values=values, rows=rows, columns=columns, kind=kind or "expression", transposed=transposed, **more)
 
     def problem(self, seed: int = 0) -> Problem:
         return Problem(**{field.name: getattr(self, field.name) for field in fields(Matrix)}, seed=seed)
 
     def keeping(self, priors: list[str], truths: list[str]) -> Self:
         """With only these priors and truths, which are read now if they haven't been."""
-        kept = replace(
-            self, priors={name: self.priors[name] for name in priors}, truths={n: self.truths[n] for n in truths}
-        )
-        vars(kept)["checksum"] = self.checksum
+        kept_priors = {name: self.priors[name] for name in priors}
+        kept_truths = {name: self.truths[name] for name in truths}
+        kept = replace(self, priors=kept_priors, truths=kept_truths)
+        vars(kept)["checksum"] = self.checksum  # the same values, so a sweep hashes them once
         return kept
 
-    def as_given(self, values: Any) -> pd.DataFrame:
+    def in_input_layout(self, values: Any) -> pd.DataFrame:
         """A matrix shaped like `self.values`, labelled and laid out as the user gave theirs."""
         frame = pd.DataFrame(np.asarray(values), self.rows, self.columns, copy=False)
         if self.column_order is not None:
@@ -167,48 +170,43 @@ class Dataset(Matrix):
     def __str__(self) -> str:
         rows, columns = self.shape
         if self.kind == "interactions":
-            shape = f"{rows} × {columns} {'symmetric' if self.symmetric else 'query × library'} interactions"
-        else:
-            where = "rows" if self.transposed else "columns"
-            units = "cells" if self.kind == "counts" else "samples"
-            shape = f"{self.kind} of {columns} genes (in {where}) × {rows} {units}"
+            design = "symmetric" if self.symmetric else "query × library"
+            return f"{rows} × {columns} {design} interactions, {1 - self.observed.mean():.1%} missing"
+        genes = f"{columns} genes (in {'rows' if self.transposed else 'columns'})"
         if self.kind == "counts":
-            return f"{shape}, {1 - self.values.nnz / (rows * columns):.1%} zeros"
-        return f"{shape}, {1 - self.observed.mean():.1%} missing"
-
-
-class Source(Protocol):
-    """What a `dataset` config builds."""
-
-    def load(self) -> Dataset: ...
+            return f"counts of {genes} × {rows} cells, {1 - self.values.nnz / (rows * columns):.1%} zeros"
+        return f"expression of {genes} × {rows} samples, {1 - self.observed.mean():.1%} missing"
 
 
 def kind_of(matrix: Any, kind: Kind | None, layer: str | None = None) -> Kind | None:
-    """`counts` for a sparse matrix or an AnnData with no NaN, unless a kind is given."""
-    if getattr(matrix, "isbacked", False):
-        raise Refusal("a backed AnnData is still on the disk; give `data.to_memory()`")
-    values = (matrix.layers.get(layer, matrix.X) if layer else matrix.X) if hasattr(matrix, "obs_names") else matrix
-    if kind is None and (values is not matrix or sparse.issparse(matrix)):
-        return "counts" if values is None or not np.isnan(stored(values)).any() else None
-    return kind
+    """The kind that is given, or else `counts` for a sparse matrix or an AnnData with no NaN."""
+    if kind is not None:
+        return kind
+    if is_anndata(matrix):
+        matrix = matrix_in(matrix, layer)
+    elif not sparse.issparse(matrix):
+        return None
+    has_nan = matrix is not None and np.isnan(stored_values(matrix)).any()
+    return None if has_nan else "counts"
 
 
-def _numbers(matrix: Any) -> tuple[np.ndarray, pd.Index, pd.Index]:
-    """A private float64 copy of the values, and the labels."""
-    try:
-        if sparse.issparse(matrix):
-            require_memory(24 * matrix.shape[0] * matrix.shape[1], "as a dense matrix this", "read it as counts")
-            given = matrix.toarray()
-        elif isinstance(matrix, pd.DataFrame):
-            given = matrix.to_numpy()
-            given = np.where(pd.isna(given), np.nan, given) if given.dtype == object else given
-        else:
-            given = np.ma.asarray(matrix)
-        if given.dtype.kind not in "biufO":
-            raise TypeError(f"its values are {given.dtype}")
-        values = np.ma.filled(given.astype(np.float64, order="C"), np.nan)
-    except (TypeError, ValueError) as error:
-        raise Refusal(f"the matrix must be an array or DataFrame of real numbers: {error}") from None
+class _Labelled(NamedTuple):
+    values: Any
+    rows: pd.Index
+    columns: pd.Index
+
+
+def _labelled_values(matrix: Any, kind: Kind | None, layer: str | None) -> _Labelled:
+    """Sparse counts as they are, and anything else as a private float64 array."""
+    if is_anndata(matrix):
+        chosen = matrix_in(matrix, choose_layer(matrix, layer, counts_wanted=kind == "counts"))
+        return _Labelled(_labelled_values(chosen, kind, None).values, matrix.obs_names, matrix.var_names)
+    if layer is not None:
+        raise Refusal(f"only an AnnData has layers, so there is no layer {layer!r}")
+    if kind == "counts" and sparse.issparse(matrix):
+        return _Labelled(matrix, *map(pd.RangeIndex, matrix.shape))
+
+    values = _as_floats(matrix)
     if values.ndim != 2:
         raise Refusal(f"the matrix must have two dimensions, not {values.ndim}")
     rows, columns = matrix.axes if isinstance(matrix, pd.DataFrame) else map(pd.RangeIndex, values.shape)
@@ -220,28 +218,23 @@ def _numbers(matrix: Any) -> tuple[np.ndarray, pd.Index, pd.Index]:
         raise Refusal(f"infinite value at row {rows[row]}, column {columns[column]}; make it a number or NaN")
     # R's NA is a signalling NaN, which NumPy's nan-functions don't skip.
     np.copyto(values, np.nan, where=missing)
-    return values, rows, columns
+    return _Labelled(values, rows, columns)
 
 
-def _order_as_rows(rows: pd.Index, columns: pd.Index) -> np.ndarray | None:
-    """Each column's position among the rows, if the columns are the rows in another order."""
-    if len(rows) != len(columns) or rows.equals(columns) or not (rows.is_unique and columns.is_unique):
-        return None
-    order = rows.get_indexer(columns)
-    return order if order.min() >= 0 else None
-
-
-def _mirrored(values: np.ndarray) -> np.ndarray | None:
-    """The square matrix with each pair in both places, or None if its two halves aren't one map."""
-    mirror = np.ascontiguousarray(values.T)
-    if np.array_equal(values.view(np.int64), mirror.view(np.int64)):
-        return values
-    gaps = np.abs(values - mirror)
-    np.fill_diagonal(gaps, np.nan)
-    if np.isnan(gaps).all():  # no pair is given twice: a map only if it is one triangle
-        observed = ~np.isnan(values)
-        if np.triu(observed, 1).any() and np.tril(observed, -1).any():
-            return None
-    elif np.nanmax(gaps) > SYMMETRY_TOLERANCE * (np.nanmax(values) - np.nanmin(values)):
-        return None
-    return np.fmin(values, mirror)
+def _as_floats(matrix: Any) -> np.ndarray:
+    """A float64 copy, with NaN wherever a value is masked or missing."""
+    if sparse.issparse(matrix):
+        needed = BYTES_TO_MAKE_DENSE * matrix.shape[0] * matrix.shape[1]
+        require_memory(needed, "as a dense matrix this", "read it as counts")
+        matrix = matrix.toarray()
+    try:
+        if isinstance(matrix, pd.DataFrame):
+            matrix = matrix.to_numpy()
+            if matrix.dtype == object:
+                matrix = np.where(pd.isna(matrix), np.nan, matrix)
+        given = np.ma.asarray(matrix)
+        if given.dtype.kind not in "biufO":
+            raise TypeError(f"its values are {given.dtype}")
+        return np.ma.filled(given.astype(np.float64, order="C"), np.nan)
+    except (TypeError, ValueError) as error:
+        raise Refusal(f"the matrix must be an array or DataFrame of real numbers: {error}") from None

@@ -12,9 +12,9 @@ from genefill.data.priors import BINDING, Deferred
 from genefill.datasets import yeast
 from genefill.datasets.downloads import fetch
 from genefill.io.binary import r_objects
-from genefill.io.file import series_of
 from genefill.io.links import read_gold
 from genefill.io.reading import read
+from genefill.io.time_series import series_of
 
 
 @dataclass(frozen=True)

@@ -1,77 +1,132 @@
-"""Unmeasured pairs, ranked by their chance of a strong interaction."""
+"""Unmeasured pairs of genes, ranked by their chance of a strong interaction.
 
-from collections.abc import Mapping
+Each pair gets a score for each sign: how far its estimate is past that sign's threshold, in half-widths of its
+interval. The held-out pairs of the assessment, whose true values are known, turn a score into a probability.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from genefill.data.dataset import Problem
-from genefill.data.fit import Fit
-from genefill.filling.assessment import Assessment, empty_lines, unknowable_lines
+from genefill.filling.assessment import HeldOutTest
+from genefill.filling.core import Filling
+from genefill.filling.reach import empty_lines
 from genefill.scoring.strong import is_strong, strong_chances
 from genefill.support.errors import Refusal
 
-TOP, MOST_PAIRS = 100, 1_000_000
+TOP = 100
+"""Precision is reported for this many pairs, which is about what a lab would follow up."""
+MOST_PAIRS = 1_000_000
+"""A longer list would not open in a spreadsheet."""
 
 
-def shortlist(
-    problem: Problem, fit: Fit, assessments: Mapping[str, Assessment], thresholds: dict[str, float]
-) -> pd.DataFrame:
-    """Chances are calibrated on the held-out entries of the same sort of hole."""
-    if "scattered" not in assessments:
-        raise Refusal("too few values are observed to rank candidates")
-    (empty_rows, empty_columns), (lost_rows, lost_columns) = empty_lines(problem), unknowable_lines(problem)
-    holes = ~problem.observed & ~lost_rows[:, None] & ~lost_columns
-    rows, columns = np.nonzero(np.triu(holes, 1) if problem.symmetric else holes)
-    distinct = problem.symmetric | (problem.rows.to_numpy()[rows] != problem.columns.to_numpy()[columns])
-    rows, columns = rows[distinct], columns[distinct]
-    named = {"estimate": fit.estimate, "lower": fit.lower, "upper": fit.upper}
-    values = {name: matrix[rows, columns] for name, matrix in named.items() if matrix is not None}
-    scores = strong_chances(values["estimate"], values.get("lower"), values.get("upper"), thresholds)
+class Precision(NamedTuple):
+    """The share of held-out pairs that are strong: among the `TOP` ranked first, and among all."""
 
-    chances = {sign: np.empty(len(rows)) for sign in scores}
-    unmeasured = empty_rows[rows] | empty_columns[columns]
-    for sort, among in (("scattered", ~unmeasured), ("unmeasured", unmeasured)):
-        for sign, (held_out, strong) in _held_out(assessments.get(sort, assessments["scattered"]), thresholds).items():
-            chances[sign][among] = _calibrated(held_out, strong, scores[sign][among])
-    is_negative = chances["negative"] >= chances["positive"]
-    probability = np.maximum(*chances.values())
+    at_top: float
+    base_rate: float
+
+
+class _Examples(NamedTuple):
+    """For one sign, each held-out pair's score, and whether the pair is in truth strong."""
+
+    scores: np.ndarray
+    is_strong: np.ndarray
+
+
+def shortlist(filling: Filling, thresholds: dict[str, float]) -> pd.DataFrame:
+    """A row for each filled pair, likeliest first. `thresholds` has the strong "negative" and "positive" scores."""
+    problem = filling.problem
+    fit = filling.fit
+    rows, columns = _filled_pairs(filling)
+    estimates = {"estimate": fit.estimate[rows, columns]}
+    if fit.lower is not None:
+        estimates |= {"lower": fit.lower[rows, columns], "upper": fit.upper[rows, columns]}
+    scores = strong_chances(estimates["estimate"], estimates.get("lower"), estimates.get("upper"), thresholds)
+    in_unmeasured_gene = empty_lines(problem).entries()[rows, columns]
+    probabilities = _probabilities(filling, scores, in_unmeasured_gene, thresholds)
+
+    is_negative = probabilities["negative"] >= probabilities["positive"]
+    probability = np.maximum(probabilities["negative"], probabilities["positive"])
     table = pd.DataFrame(
         {
             "gene_a": problem.rows[rows],
             "gene_b": problem.columns[columns],
             "sign": np.where(is_negative, "negative", "positive"),
             "probability": probability,
-            **{f"p_{sign}": chance for sign, chance in chances.items()},
-            **values,
+            "p_negative": probabilities["negative"],
+            "p_positive": probabilities["positive"],
+            **estimates,
             "measured_a": problem.observed.mean(axis=1)[rows],
             "measured_b": problem.observed.mean(axis=0)[columns],
         }
     )
-    order = np.lexsort((-np.where(is_negative, scores["negative"], scores["positive"]), -probability))
+    # Calibration gives many pairs one probability, and their scores break those ties.
+    score = np.where(is_negative, scores["negative"], scores["positive"])
+    order = np.lexsort((-score, -probability))
     return table.iloc[order[:MOST_PAIRS]].reset_index(drop=True)
 
 
-def precisions(assessment: Assessment, thresholds: dict[str, float]) -> dict[str, float]:
-    """For each sign, the share of the top held-out pairs that are strong, and the share of them all."""
-    found = {}
-    for sign, (scores, strong) in _held_out(assessment, thresholds).items():
-        found[f"{sign}_top_precision"] = float(strong[np.argsort(-scores, kind="stable")[:TOP]].mean())
-        found[f"{sign}_base_rate"] = float(strong.mean())
-    return found
+def precisions(filling: Filling, thresholds: dict[str, float]) -> dict[str, Precision]:
+    """For each sign, how well the ranking did on the held-out pairs."""
+    by_sign = {}
+    for sign, examples in _examples(_scattered_test(filling), thresholds).items():
+        top = np.argsort(-examples.scores, kind="stable")[:TOP]
+        by_sign[sign] = Precision(float(examples.is_strong[top].mean()), float(examples.is_strong.mean()))
+    return by_sign
 
 
-def _held_out(assessment: Assessment, thresholds: dict[str, float]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    strong = is_strong(assessment.holdout.truth, thresholds)
-    scores = strong_chances(assessment.predicted, *assessment.bounds, thresholds)
-    return {sign: (scores[sign], strong[sign]) for sign in scores}
+def _filled_pairs(filling: Filling) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns of the holes that were filled: each pair once, and no gene with itself."""
+    problem = filling.problem
+    holes = ~problem.observed
+    if filling.left_missing is not None:
+        holes &= ~filling.left_missing
+    if problem.symmetric:
+        rows, columns = np.nonzero(np.triu(holes, 1))
+        return rows, columns
+    rows, columns = np.nonzero(holes)
+    are_two_genes = problem.rows.to_numpy()[rows] != problem.columns.to_numpy()[columns]
+    return rows[are_two_genes], columns[are_two_genes]
 
 
-def _calibrated(held_out: np.ndarray, strong: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """By isotonic regression. Half a case each way keeps a small step from 0 and from 1."""
-    order = np.argsort(held_out)
-    edges = isotonic_regression(strong[order]).blocks
-    sizes, hits = np.diff(edges), np.add.reduceat(strong[order], edges[:-1], dtype=float)
-    rates = isotonic_regression((hits + 0.5) / (sizes + 1), weights=sizes).x
-    return np.interp(scores, held_out[order], np.repeat(rates, sizes))
+def _probabilities(
+    filling: Filling, scores: dict[str, np.ndarray], in_unmeasured_gene: np.ndarray, thresholds: dict[str, float]
+) -> dict[str, np.ndarray]:
+    """Each pair is calibrated on the held-out pairs of its own sort of hole, since unmeasured genes are harder."""
+    scattered = _scattered_test(filling)
+    of_scattered = _examples(scattered, thresholds)
+    of_unmeasured = _examples(filling.assessment.unmeasured or scattered, thresholds)
+    probabilities = {}
+    for sign, score in scores.items():
+        if_scattered = _calibrated(score, of_scattered[sign])
+        if_unmeasured = _calibrated(score, of_unmeasured[sign])
+        probabilities[sign] = np.where(in_unmeasured_gene, if_unmeasured, if_scattered)
+    return probabilities
+
+
+def _scattered_test(filling: Filling) -> HeldOutTest:
+    if filling.assessment.scattered is None:
+        raise Refusal("too few values are observed to rank candidates")
+    return filling.assessment.scattered
+
+
+def _examples(test: HeldOutTest, thresholds: dict[str, float]) -> dict[str, _Examples]:
+    scores = strong_chances(test.predicted, test.lower, test.upper, thresholds)
+    strong = is_strong(test.holdout.truth, thresholds)
+    return {sign: _Examples(scores[sign], strong[sign]) for sign in scores}
+
+
+def _calibrated(scores: np.ndarray, examples: _Examples) -> np.ndarray:
+    """The share of strong pairs among examples with a like score, as a rising step function (isotonic regression)."""
+    order = np.argsort(examples.scores)
+    strong = examples.is_strong[order]
+    step_edges = isotonic_regression(strong).blocks
+    step_sizes = np.diff(step_edges)
+    strong_in_step = np.add.reduceat(strong, step_edges[:-1], dtype=float)
+    # Half a case added each way (Jeffreys' prior) keeps a small step from a probability of exactly 0 or 1.
+    rates = (strong_in_step + 0.5) / (step_sizes + 1)
+    rising_rates = isotonic_regression(rates, weights=step_sizes).x
+    return np.interp(scores, examples.scores[order], np.repeat(rising_rates, step_sizes))

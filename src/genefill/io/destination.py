@@ -11,18 +11,30 @@ from typing import Self
 
 import numpy as np
 
-from genefill.data.dataset import Dataset
 from genefill.io import writing
 from genefill.io.completed import Completed
 from genefill.io.h5ad import write_h5ad
+from genefill.io.inputs import Input
 from genefill.io.results import atomically
 from genefill.io.sheet import WORKBOOKS, suffix_of
+from genefill.io.table import Table
+from genefill.io.to_anndata import to_anndata
 from genefill.support.errors import Refusal
 from genefill.support.resources import require_disk, require_memory
 
-TEXT = {".csv": ",", ".tsv": "\t", ".txt": "\t", ".tab": "\t"}
-WRITABLE = (*TEXT, ".xlsx", ".parquet", ".npy", ".h5ad")
 Writers = dict[Path, Callable[[Path], None]]
+"""For each file, a function that writes it at the path that it is given."""
+
+SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t", ".tab": "\t"}
+"""The text formats, by their suffix."""
+WRITABLE = (*SEPARATORS, ".xlsx", ".parquet", ".npy", ".h5ad")
+WITH_PARTS_INSIDE = (".xlsx", ".h5ad")
+"""These hold the mask and the interval as sheets or layers. The others need a file for each."""
+
+WORKBOOK_BYTES_PER_ENTRY = 800
+"""XlsxWriter keeps a Python object for each cell of each sheet."""
+TABLE_BYTES_PER_ENTRY = 40
+"""The matrix, its mask and its interval, and one copy while each is written."""
 
 
 @dataclass(frozen=True)
@@ -30,18 +42,18 @@ class Destination:
     path: Path
 
     @classmethod
-    def of(cls, asked: Path | None, source: Path, dataset: Dataset) -> Self:
-        """By default NAME.filled.EXT beside the source, in its format or the nearest."""
-        suffix = suffix_of(source)
-        if suffix not in WRITABLE:
-            is_sparse = dataset.kind == "counts" and not hasattr(dataset.source, "frame")
-            suffix = ".h5ad" if is_sparse else ".xlsx" if suffix in WORKBOOKS else ".tsv"
-        suffix += ".gz" * (suffix in TEXT and source.suffix == ".gz")
+    def of(cls, asked: Path | None, input_path: Path, source: Input) -> Self:
+        """By default NAME.filled.EXT beside the input, in its format or the nearest."""
+        suffix = _nearest_format(input_path, source)
         if asked is None:
-            return cls(source.resolve().with_name(f"{_parts(source.resolve())[0]}.filled{suffix}"))
+            stem, _ = _split_name(input_path.resolve())
+            return cls(input_path.resolve().with_name(f"{stem}.filled{suffix}"))
+
         path = asked.expanduser()
-        path = path if path.suffix or path.is_dir() else path.with_name(path.name + suffix)
-        if suffix_of(path) not in (WRITABLE if suffix_of(path) == path.suffix.lower() else TEXT) or path.is_dir():
+        if not path.suffix and not path.is_dir():
+            path = path.with_name(path.name + suffix)
+        formats = SEPARATORS if _is_compressed(path) else WRITABLE
+        if suffix_of(path) not in formats or path.is_dir():
             raise Refusal(f"can't write {path}: name a file that ends in one of {', '.join(WRITABLE)}")
         return cls(path)
 
@@ -49,59 +61,110 @@ class Destination:
     def suffix(self) -> str:
         return suffix_of(self.path)
 
-    def paths(self, parts: Iterable[str]) -> dict[str, Path]:
-        """A file for each part, unless the format has sheets or layers."""
-        stem, suffixes = _parts(self.path)
-        beside = [] if self.suffix in (".xlsx", ".h5ad") else [part for part in parts if part != "filled"]
-        return {"filled": self.path} | {part: self.path.with_name(f"{stem}.{part}{suffixes}") for part in beside}
+    def paths(self, intervals: bool) -> dict[str, Path]:
+        """The file for each of `Completed.matrices`."""
+        paths = {"filled": self.path}
+        if self.suffix in WITH_PARTS_INSIDE:
+            return paths
+        stem, suffixes = _split_name(self.path)
+        parts = ["imputed", "lower", "upper"] if intervals else ["imputed"]
+        for part in parts:
+            paths[part] = self.path.with_name(f"{stem}.{part}{suffixes}")
+        return paths
 
-    def check_room(self, dataset: Dataset, genes: int, matrices: int) -> None:
-        entries, counts = dataset.shape[0] * genes, dataset.kind == "counts"
-        fewer = "keep fewer genes with --genes" if counts else "split the matrix"
-        if self.suffix != ".h5ad":
-            require_memory(
-                (800 if self.suffix == ".xlsx" else 40) * entries, f"a {self.suffix} result", f"write .h5ad, or {fewer}"
-            )
-        rows, columns = (genes, dataset.shape[0]) if dataset.transposed else (dataset.shape[0], genes)
-        if getattr(dataset.source, "pairs", None) is not None:
-            rows, columns = entries // (1 + dataset.symmetric), 0
-        columns += len(getattr(dataset.source, "beside", [0]))
-        if self.suffix == ".xlsx" and (rows > writing.WORKSHEET_ROWS or columns > writing.WORKSHEET_COLUMNS):
-            raise Refusal(f"{rows:,} rows × {columns:,} columns don't fit on a worksheet; write .tsv instead")
-        each = 4 if counts and self.suffix == ".h5ad" else 8
-        own = 8 * dataset.values.nnz if counts else 0
-        require_disk(each * entries * matrices + own, self.path.parent, f"write elsewhere, or {fewer}")
+    def check_room(self, source: Input, intervals: bool, genes: np.ndarray | None = None) -> None:
+        """Refuse a result that won't fit in memory, on a worksheet or on the disk. `genes` are those to keep."""
+        dataset = source.dataset
+        gene_count = dataset.shape[1] if genes is None else int(genes.sum())
+        entries = dataset.shape[0] * gene_count
+        smaller = "keep fewer genes with --genes" if dataset.kind == "counts" else "split the matrix"
+
+        if self.suffix == ".xlsx":
+            require_memory(WORKBOOK_BYTES_PER_ENTRY * entries, "a .xlsx result", f"write .h5ad, or {smaller}")
+            _check_fits_a_worksheet(source, gene_count)
+        elif self.suffix != ".h5ad":  # which is written a block at a time
+            require_memory(TABLE_BYTES_PER_ENTRY * entries, f"a {self.suffix} result", f"write .h5ad, or {smaller}")
+
+        matrices = 3 if intervals else 1
+        is_float32 = dataset.kind == "counts" and self.suffix == ".h5ad"
+        needed = entries * matrices * (4 if is_float32 else 8)
+        if dataset.kind == "counts":
+            needed += 8 * dataset.values.nnz  # the counts themselves, each with its index
+        require_disk(needed, self.path.parent, f"write elsewhere, or {smaller}")
 
     def writers(self, completed: Completed) -> Writers:
         if self.suffix == ".h5ad":
-            return {self.path: lambda path: write_h5ad(path, *completed.annotated())}
-        table, matrices = completed.table, completed.matrices()
+            return {self.path: lambda path: write_h5ad(path, *to_anndata(completed))}
+        table = completed.table
+        matrices = completed.matrices()
         if self.suffix == ".xlsx":
             return {self.path: lambda path: writing.write_workbook(path, table, matrices)}
+        paths = self.paths(intervals=bool(completed.bounds))
+        return {path: partial(self._write_matrix, table, matrices[part]) for part, path in paths.items()}
 
-        def write(values: np.ndarray, path: Path) -> None:
-            if self.suffix == ".npy":
-                with path.open("wb") as file:
-                    single = values.dtype.kind == "f" and set(table.frame.dtypes) == {np.dtype(np.float32)}
-                    np.save(file, values.astype(np.float32) if single else values)
-            elif self.suffix == ".parquet":
-                writing.write_parquet(path, table, values)
-            else:
-                keeps = table.separator == ";" and self.suffix in (".csv", ".txt")
-                writing.write_text(path, table, values, ";" if keeps else TEXT[self.suffix])
+    def _write_matrix(self, table: Table, values: np.ndarray, path: Path) -> None:
+        if self.suffix == ".npy":
+            _write_npy(path, table, values)
+        elif self.suffix == ".parquet":
+            writing.write_parquet(path, table, values)
+        elif table.separator == ";" and self.suffix in (".csv", ".txt"):
+            writing.write_text(path, table, values, ";")
+        else:
+            writing.write_text(path, table, values, SEPARATORS[self.suffix])
 
-        return {path: partial(write, matrices[part]) for part, path in self.paths(matrices).items()}
+
+def _write_npy(path: Path, table: Table, values: np.ndarray) -> None:
+    was_float32 = set(table.frame.dtypes) == {np.dtype(np.float32)}
+    if was_float32 and values.dtype.kind == "f":
+        values = values.astype(np.float32)
+    with path.open("wb") as file:
+        np.save(file, values)
+
+
+def _nearest_format(input_path: Path, source: Input) -> str:
+    """The suffix of the input's own format if that can be written, and otherwise of the most similar one."""
+    suffix = suffix_of(input_path)
+    if suffix not in WRITABLE:
+        if source.dataset.kind == "counts" and source.table is None:
+            suffix = ".h5ad"
+        elif suffix in WORKBOOKS:
+            suffix = ".xlsx"
+        else:
+            suffix = ".tsv"
+    if suffix in SEPARATORS and input_path.suffix == ".gz":
+        suffix += ".gz"
+    return suffix
+
+
+def _check_fits_a_worksheet(source: Input, gene_count: int) -> None:
+    dataset = source.dataset
+    rows, columns = dataset.shape[0], gene_count
+    if dataset.transposed:
+        rows, columns = columns, rows
+    if source.table is None:
+        columns += 1  # the labels
+    elif source.table.pairs is None:
+        columns += len(source.table.beside)
+    else:  # a long table has a row for each pair
+        rows = rows * columns // 2 if dataset.symmetric else rows * columns
+        columns = source.table.pairs.shape[1]
+    if rows > writing.WORKSHEET_ROWS or columns > writing.WORKSHEET_COLUMNS:
+        raise Refusal(f"{rows:,} rows × {columns:,} columns don't fit on a worksheet; write .tsv instead")
 
 
 def check_writable(paths: list[Path], inputs: Iterable[Path], force: bool) -> None:
+    """An input is never written over, and another file only if forced."""
     inputs = [path for path in inputs if path.exists()]
     if len({path.resolve() for path in paths}) < len(paths):
         raise Refusal("two of the outputs have one name; give the candidates another")
     for path in paths:
-        if path.exists() and any(path.samefile(given) for given in inputs):
-            raise Refusal(f"{path} is an input, and is never written over; name another output")
-        if path.exists() and not (force and path.is_file()):
-            raise Refusal(f"{path} exists; name another output{', or replace it with --force' * path.is_file()}")
+        if path.exists():
+            if any(path.samefile(given) for given in inputs):
+                raise Refusal(f"{path} is an input, and is never written over; name another output")
+            if not path.is_file():
+                raise Refusal(f"{path} exists; name another output")
+            if not force:
+                raise Refusal(f"{path} exists; name another output, or replace it with --force")
         try:
             tempfile.TemporaryFile(dir=path.resolve().parent).close()
         except OSError as error:
@@ -115,15 +178,28 @@ def write_all(writers: Mapping[Path, Callable[[Path], None]]) -> None:
             try:
                 write(renames.enter_context(atomically(path)))
             except Exception as error:
-                cause: BaseException | None = error  # writers wrap a full disk in errors of their own
-                while cause and not isinstance(cause, OSError):
-                    cause = cause.__context__
-                if not isinstance(cause, OSError):
+                cause = _system_error_behind(error)
+                if cause is None:
                     raise
-                raise Refusal(f"can't write {path}: {os.strerror(cause.errno) if cause.errno else cause}") from None
+                reason = os.strerror(cause.errno) if cause.errno else cause
+                raise Refusal(f"can't write {path}: {reason}") from None
 
 
-def _parts(path: Path) -> tuple[str, str]:
-    """The stem, and the suffix with any of compression."""
-    length = len(suffix_of(path)) + len(path.suffix) * (path.suffix.lower() != suffix_of(path))
-    return path.name[: len(path.name) - length], path.name[len(path.name) - length :]
+def _system_error_behind(error: BaseException | None) -> OSError | None:
+    """Libraries wrap a full disk in errors of their own."""
+    while error is not None and not isinstance(error, OSError):
+        error = error.__context__
+    return error
+
+
+def _is_compressed(path: Path) -> bool:
+    return path.suffix.lower() != suffix_of(path)
+
+
+def _split_name(path: Path) -> tuple[str, str]:
+    """The stem, and the suffix together with any suffix of compression."""
+    suffix_length = len(suffix_of(path))
+    if _is_compressed(path):
+        suffix_length += len(path.suffix)
+    stem_length = len(path.name) - suffix_length
+    return path.name[:stem_length], path.name[stem_length:]

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from genefill.data.dataset import Dataset
-from genefill.data.fit import Fit
-from genefill.filling import shortlist
-from genefill.filling.assessment import Assessment, assess, unknowable_lines
+from genefill.filling.checks import check_gives_estimate, kind_required_by
+from genefill.filling.core import Filling, Mode, check, fill
+from genefill.filling.shortlist import Precision, precisions, shortlist
 from genefill.io.completed import Completed, Form
-from genefill.io.destination import TEXT, Destination, check_writable, write_all
-from genefill.io.file import File, among
+from genefill.io.destination import SEPARATORS, Destination, check_writable, write_all
+from genefill.io.file import File
+from genefill.io.hole_marks import check_holes_are_marked
+from genefill.io.inputs import Input, listed_genes
 from genefill.io.links import Links
 from genefill.io.results import write_table
 from genefill.io.sheet import suffix_of
-from genefill.numerics.timing import timed
 from genefill.runs import provenance
 from genefill.scoring.strong import THRESHOLDS
-from genefill.solvers.base import Solver, check_applies, check_fills, check_uses_priors, solve
+from genefill.solvers.base import Solver
 from genefill.solvers.registry import named_solver
 from genefill.support.errors import Refusal
 
@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     from genefill.tracking.recording import Recording
 
 EXPERIMENT = "complete"
-MANY_ZEROS = 0.2
+"""The MLflow experiment that fills are recorded in."""
+MODE = Mode(assesses=True)
 
 
 @dataclass(frozen=True)
@@ -48,83 +49,106 @@ class Request:
     candidates: Path | None = None
     thresholds: dict[str, float] = field(default_factory=THRESHOLDS.copy)
 
+    @property
+    def input_paths(self) -> list[Path]:
+        networks = [Links.of(network).path for network in self.file.networks or []]
+        paths = [self.file.path, self.file.aliases, self.file.binding, self.genes, *networks]
+        return [Path(path).expanduser() for path in paths if path]
+
 
 @dataclass(frozen=True)
 class Completion:
-    """What was done. `left_missing` are the labels with no data and no prior."""
+    """What was done.
 
-    dataset: Dataset
+    Attributes:
+        settings: The solver's options.
+        precisions: For each sign of interaction, how well the shortlist did, if one was asked for.
+        not_recorded: Why there is no MLflow run, if there is none.
+    """
+
+    source: Input
     settings: Mapping[str, Any]
-    fit: Fit
-    assessments: dict[str, Assessment]
-    precisions: dict[str, float]
-    left_missing: list[str]
+    filling: Filling
+    precisions: dict[str, Precision]
     written: list[Path]
-    run_id: str = ""
-    trouble: str = ""
+    run_id: str
+    not_recorded: str
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """A request that has passed every check. `genes` are those to write, if not all."""
+
+    solver: Solver
+    source: Input
+    destination: Destination
+    intervals: bool
+    genes: np.ndarray | None
 
 
 def complete_file(request: Request) -> Completion:
-    """Whatever can be refused is, before the solve."""
-    solver, file = named_solver(request.solver, **request.options), request.file
-    check_fills(solver)
-    only_counts = solver.kinds == ("counts",)
-    dataset = replace(file, kind=file.kind or ("counts" if only_counts else None)).load()
-    _check_holes(dataset, file)
-    check_applies(solver, dataset)
-    check_uses_priors(solver, dataset)
-    destination = Destination.of(request.output, file.path.expanduser(), dataset)
-    _check_flags(request, dataset, destination)
-    genes = among(dataset, request.genes)
-    intervals = "lower" in solver.outputs and (request.intervals or dataset.kind != "counts")
-    parts = ["imputed", *["lower", "upper"] * intervals]
-    outputs = [*destination.paths(parts).values(), *filter(None, [request.candidates])]
-    inputs = [file.path, file.aliases, file.binding, request.genes, *(Links.of(n).path for n in file.networks or [])]
-    check_writable(outputs, [Path(path).expanduser() for path in inputs if path], request.force)
-    destination.check_room(dataset, dataset.shape[1] if genes is None else int(genes.sum()), 1 + 2 * intervals)
+    plan = _plan(request)
+    settings = vars(plan.solver)
+    recording = _open_recording()
+    with recording.running(request.file.path.name, _tags(request, plan.source)):
+        dataset = {"path": request.file.path.expanduser().resolve(), "kind": plan.source.dataset.kind}
+        recording.log(params={"dataset": dataset, "solver": {"name": request.solver, **settings}, "seed": request.seed})
 
-    recording = _recording()
-    tags = {"genefill.dataset": "file", "genefill.missingness": "none", "genefill.solver": request.solver}
-    with recording.running(file.path.name, tags | provenance.tags() | {"genefill.data_checksum": dataset.checksum}):
-        settings = vars(solver)
-        given = {"path": file.path.expanduser().resolve(), "kind": dataset.kind}
-        recording.log(params={"dataset": given, "solver": {"name": request.solver, **settings}, "seed": request.seed})
-        completed = Completed(dataset, Fit(), intervals, request.form, genes)
-        done = _completed(request, solver, completed, destination, recording)
-    return replace(done, settings=settings, run_id=recording.run_id, trouble=str(recording.lost or ""))
+        filling = fill(plan.solver, plan.source, MODE, request.seed)
+        completed = Completed(plan.source, filling.values, filling.fit, plan.intervals, request.form, plan.genes)
+        writers = plan.destination.writers(completed)
+        by_sign = {}
+        if request.candidates:
+            writers[request.candidates] = partial(write_table, shortlist(filling, request.thresholds))
+            by_sign = precisions(filling, request.thresholds)
+
+        recording.log(params={"chosen": filling.fit.chosen}, metrics=_metrics(filling, by_sign))
+        write_all(writers)
+    not_recorded = str(recording.lost or "")
+    return Completion(plan.source, settings, filling, by_sign, list(writers), recording.run_id, not_recorded)
 
 
-def _completed(
-    request: Request, solver: Solver, completed: Completed, destination: Destination, recording: "Recording"
-) -> Completion:
-    dataset = completed.dataset
-    problem, left_missing, precisions = dataset.problem(request.seed), [], {}
-    assessments = assess(solver, problem)
-    with timed() as timing:
-        fit = solve(solver, problem)
-    completed = replace(completed, fit=fit)
-    if problem.kind != "counts":
-        rows, columns = unknowable_lines(problem)
-        left_missing = [str(label) for label in dict.fromkeys([*problem.rows[rows], *problem.columns[columns]])]
-        completed = replace(completed, unknowable=rows[:, None] | columns)
+def _plan(request: Request) -> _Plan:
+    """Read the file, and refuse whatever can be refused before a run is opened."""
+    solver = named_solver(request.solver, **request.options)
+    check_gives_estimate(solver)
+    file = request.file
+    source = replace(file, kind=file.kind or kind_required_by(solver)).read()
+    check_holes_are_marked(source.dataset, file.path, kind_was_given=file.kind is not None)
+    check(solver, source, MODE)
+    destination = Destination.of(request.output, file.path.expanduser(), source)
+    _check_flags(request, solver, source, destination)
 
-    writers = destination.writers(completed)
+    genes = listed_genes(source.dataset, request.genes)
+    # The intervals of counts would triple a large output, so they are written only on request.
+    intervals = "lower" in solver.outputs and (request.intervals or source.dataset.kind != "counts")
+    outputs = list(destination.paths(intervals).values())
     if request.candidates:
-        writers[request.candidates] = partial(
-            write_table, shortlist.shortlist(problem, fit, assessments, request.thresholds)
-        )
-        precisions = shortlist.precisions(assessments["scattered"], request.thresholds)
-    metrics = {**fit.diagnostics, **precisions, "solve_seconds": timing.solve_seconds, "converged": fit.converged}
-    for sort, assessment in assessments.items():
-        prefix = "" if sort == "scattered" else f"{sort}_"
-        metrics |= {prefix + name: value for name, value in assessment.metrics.items()}
-        metrics |= {f"control_{prefix}{name}": value for name, value in assessment.control.items()}
-    recording.log(params={"chosen": fit.chosen}, metrics=metrics)
-    write_all(writers)
-    return Completion(dataset, {}, fit, assessments, precisions, left_missing, list(writers))
+        outputs.append(request.candidates)
+    check_writable(outputs, request.input_paths, request.force)
+    destination.check_room(source, intervals, genes)
+    return _Plan(solver, source, destination, intervals, genes)
 
 
-def _recording() -> "Recording":
+def _check_flags(request: Request, solver: Solver, source: Input, destination: Destination) -> None:
+    kind = source.dataset.kind
+    if request.candidates and kind != "interactions":
+        raise Refusal(f"--candidates ranks pairs of genes, and this is {kind}; for a screen, say --kind interactions")
+    if request.candidates and request.candidates.suffix not in SEPARATORS:
+        suffix = suffix_of(request.candidates)
+        raise Refusal(f"the candidates are a table of text, so name them .csv or .tsv, not {suffix!r}")
+    if not request.thresholds["negative"] < request.thresholds["positive"]:
+        raise Refusal("--negative must be below --positive, as in --negative=-2.5 --positive=2")
+    if request.genes and kind != "counts":
+        raise Refusal(f"--genes limits a single-cell output, and this is {kind}")
+    if request.form != "counts" and not (kind == "counts" and destination.suffix == ".h5ad"):
+        raise Refusal("--form is for counts that are written to .h5ad")
+    if request.intervals and "lower" not in solver.outputs:
+        raise Refusal(f"the solver {request.solver} gives no intervals; use --solver auto")
+
+
+def _open_recording() -> "Recording":
+    """A store that can't be used doesn't stop the fill. MLflow is slow to import, so that waits until now."""
     from genefill.tracking.recording import Recording
     from genefill.tracking.store import Store, StoreError
 
@@ -134,41 +158,19 @@ def _recording() -> "Recording":
         return Recording(error)
 
 
-def _check_holes(dataset: Dataset, file: File) -> None:
-    if dataset.kind == "counts":
-        return
-    seen = dataset.values[dataset.observed]
-    zeros, ask = (
-        np.mean(seen == 0),
-        "say --kind counts if they are single-cell dropouts, or --missing 0 if they mark holes",
-    )
-    if dataset.observed.all():
-        raise Refusal(
-            f"{file.path} has no empty cell" + (f", but {zeros:.1%} are zeros; {ask}" if zeros else " to fill")
-        )
-    square = np.nan_to_num(dataset.values) if dataset.shape[0] == dataset.shape[1] > 2 else np.ones((2, 2))
-    if zeros >= MANY_ZEROS and not (np.triu(square, 1).any() and np.tril(square, -1).any()):
-        raise Refusal(f"{file.path} has one triangle of zeros; say --missing 0 if they only pad it")
-    if file.kind is None and dataset.kind == "expression" and zeros >= MANY_ZEROS and seen.min() >= 0:
-        raise Refusal(
-            f"{file.path} has both empty cells and {zeros:.0%} zeros; {ask}, or --kind expression if they are real"
-        )
+def _tags(request: Request, source: Input) -> dict[str, str]:
+    return {
+        "genefill.dataset": "file",
+        "genefill.missingness": "none",
+        "genefill.solver": request.solver,
+        "genefill.data_checksum": source.dataset.checksum,
+        **provenance.tags(),
+    }
 
 
-def _check_flags(request: Request, dataset: Dataset, destination: Destination) -> None:
-    if request.candidates and dataset.kind != "interactions":
-        raise Refusal(
-            f"--candidates ranks pairs of genes, and this is {dataset.kind}; for a screen, say --kind interactions"
-        )
-    if request.candidates and request.candidates.suffix not in TEXT:
-        raise Refusal(
-            f"the candidates are a table of text, so name them .csv or .tsv, not {suffix_of(request.candidates)!r}"
-        )
-    if not request.thresholds["negative"] < request.thresholds["positive"]:
-        raise Refusal("--negative must be below --positive, as in --negative=-2.5 --positive=2")
-    if request.genes and dataset.kind != "counts":
-        raise Refusal(f"--genes limits a single-cell output, and this is {dataset.kind}")
-    if request.form != "counts" and not (dataset.kind == "counts" and destination.suffix == ".h5ad"):
-        raise Refusal("--form is for counts that are written to .h5ad")
-    if request.intervals and "lower" not in named_solver(request.solver).outputs:
-        raise Refusal(f"the solver {request.solver} gives no intervals; use --solver auto")
+def _metrics(filling: Filling, by_sign: dict[str, Precision]) -> dict[str, float]:
+    metrics = filling.metrics | filling.assessment.metrics
+    for sign, precision in by_sign.items():
+        metrics[f"{sign}_top_precision"] = precision.at_top
+        metrics[f"{sign}_base_rate"] = precision.base_rate
+    return metrics

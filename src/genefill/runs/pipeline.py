@@ -6,20 +6,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from genefill.data.dataset import Dataset, Problem
+from genefill.filling.core import Filling, Mode, check, fill
 from genefill.io.completed import Completed
 from genefill.io.destination import Destination
+from genefill.io.file import File
+from genefill.io.inputs import Input
 from genefill.missingness import Holdout, Nothing, Pattern, hide
-from genefill.numerics.timing import timed
 from genefill.runs import provenance, run_folder
 from genefill.runs.job import Job, new_folder
 from genefill.scoring.base import Scorer, Scores, Trial
 from genefill.scoring.selection import select, truths_read
-from genefill.solvers.base import Solver, check_applies, priors_for, solve
+from genefill.solvers.base import Solver, priors_for
 from genefill.support.errors import Refusal
 from genefill.support.options import build, import_from
 
 if TYPE_CHECKING:
     from genefill.tracking.recording import Recording
+
+FIT_ONLY = Mode(fills_holes=False, allows_unused_priors=True)
+"""For a run that is scored on hidden entries, or whose solver gives no estimate."""
+FILL = Mode(allows_unused_priors=True)
+"""For a run that hides nothing, and saves the filled matrix."""
 
 
 @dataclass(frozen=True)
@@ -40,38 +47,50 @@ class Setup:
     """A job's parts, built and found to go together. The dataset has only the priors and truths in use."""
 
     job: Job
-    dataset: Dataset
+    source: Input
     pattern: Pattern
     solver: Solver
     scorers: list[Scorer]
     notes: list[str]
 
+    @property
+    def dataset(self) -> Dataset:
+        return self.source.dataset
+
     def hidden(self) -> tuple[Problem, Holdout | None]:
         return hide(self.dataset.problem(self.job.config["seed"]), self.pattern)
 
 
-def load(config: Mapping[str, Any]) -> Dataset:
-    dataset = build("dataset", config).load()
+def load(config: Mapping[str, Any]) -> Input:
+    loader = build("dataset", config)
+    if isinstance(loader, File):
+        return loader.read()
+    dataset = loader.load()
     if not isinstance(dataset, Dataset):
         raise Refusal(f"{config['_target_']}.load() must return a genefill.Dataset; make one with Dataset.of")
-    return dataset
+    return Input(dataset)
 
 
-def set_up(job: Job, load: Callable[[Mapping[str, Any]], Dataset] = load) -> Setup:
+def set_up(job: Job, load: Callable[[Mapping[str, Any]], Input] = load) -> Setup:
     import_from(job.config_dir)
-    pattern, solver = (build(group, job.config[group]) for group in ("missingness", "solver"))
-    dataset = load(job.config["dataset"])
-    check_applies(solver, dataset)
-    scorers, notes = select(job.config["scorer"], dataset, solver.outputs, not isinstance(pattern, Nothing))
-    used = priors_for(solver, dataset)
-    if dataset.source is not None and dataset.priors and not used:
+    pattern = build("missingness", job.config["missingness"])
+    solver = build("solver", job.config["solver"])
+    source = load(job.config["dataset"])
+    check(solver, source, FIT_ONLY)
+
+    dataset = source.dataset
+    hides = not isinstance(pattern, Nothing)
+    scorers, notes = select(job.config["scorer"], dataset, solver.outputs, hides)
+    priors = priors_for(solver, dataset)
+    is_the_users_own = source.table is not None or source.anndata is not None
+    if is_the_users_own and dataset.priors and not priors:
         notes.append(f"{job.names['solver']} uses none of the priors that were given")
-    dataset = dataset.keeping(used, truths_read(scorers, dataset))
-    return Setup(job, dataset, pattern, solver, scorers, notes)
+    source = replace(source, dataset=dataset.keeping(priors, truths_read(scorers, dataset)))
+    return Setup(job, source, pattern, solver, scorers, notes)
 
 
 def execute(job: Job) -> Result:
-    """A single run. Whatever can be refused is, before MLflow is imported."""
+    """A single run. Whatever can be refused is refused before MLflow, which is slow, is imported."""
     setup = set_up(job)
     problem, holdout = setup.hidden()
 
@@ -89,38 +108,48 @@ def execute(job: Job) -> Result:
 
 
 def tags_of(job: Job) -> dict[str, str]:
-    named = {f"genefill.{group}": name for group, name in job.names.items()}
-    return named | provenance.tags()
+    names = {f"genefill.{group}": name for group, name in job.names.items()}
+    return names | provenance.tags()
 
 
 def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: "Recording", folder: Path) -> Result:
-    job, dataset = setup.job, setup.dataset
-    recording.log(params=job.params, tags={"genefill.data_checksum": dataset.checksum})
-    destination = Destination(folder / ("completed.h5ad" if dataset.kind == "counts" else "completed.tsv"))
+    """Solve, score, save the results in the folder, and then record them."""
+    job = setup.job
+    recording.log(params=job.params, tags={"genefill.data_checksum": setup.dataset.checksum})
     if holdout is None and "estimate" in setup.solver.outputs:
-        destination.check_room(dataset, dataset.shape[1], 1)
-    with timed() as timing:
-        fit = solve(setup.solver, problem)
-
-    timings = {"solve_seconds": timing.solve_seconds, "compile_seconds": timing.compile_seconds}
-    scores = Scores({**fit.diagnostics, "converged": fit.converged, **timings}, fit.tables)
-    if fit.tuning is not None:
-        scores |= Scores(tables={"validation": fit.tuning})
-    for scorer in setup.scorers:
-        scores |= scorer.score(Trial(dataset, problem, holdout, fit))
-    if holdout is None and fit.estimate is not None:
-        writers = destination.writers(Completed(dataset, fit, intervals=dataset.kind != "counts"))
-        scores |= Scores(files={path.name: write for path, write in writers.items()})
-    scores = replace(scores, metrics={name: float(value) for name, value in scores.metrics.items()})
+        filling, files = _fill_own_holes(setup, folder)
+    else:
+        filling = fill(setup.solver, setup.source.changed(values=problem.values), FIT_ONLY, problem.seed)
+        files = {}
+    scores = _score(setup, filling, holdout) | Scores(files=files)
 
     run_folder.save(folder, job.config, scores, job.figures)
-    files, tags = run_folder.artifacts(folder)
+    artifacts, tags = run_folder.artifacts(folder)
+    fit = filling.fit
     recording.log(params={"chosen": fit.chosen}, metrics=scores.metrics, tags=tags, history=fit.history)
-    recording.attach(files)
-    notes = [
-        *dataset.notes,
-        *setup.notes,
-        *fit.notes,
-        *["the fit did not converge: allow it more steps"] * (not fit.converged),
-    ]
-    return Result(job.name, str(dataset), recording.run_id, folder, dict(scores.metrics), dict(fit.chosen), notes)
+    recording.attach(artifacts)
+    notes = [*setup.notes, *filling.notes]
+    return Result(job.name, str(setup.dataset), recording.run_id, folder, dict(scores.metrics), dict(fit.chosen), notes)
+
+
+def _fill_own_holes(setup: Setup, folder: Path) -> tuple[Filling, dict[str, Callable[[Path], None]]]:
+    """The filling, and a function to write each of its files, by name."""
+    is_counts = setup.dataset.kind == "counts"
+    destination = Destination(folder / ("completed.h5ad" if is_counts else "completed.tsv"))
+    intervals = "lower" in setup.solver.outputs and not is_counts
+    destination.check_room(setup.source, intervals)
+    filling = fill(setup.solver, setup.source, FILL, setup.job.config["seed"])
+    writers = destination.writers(Completed(setup.source, filling.values, filling.fit, intervals))
+    return filling, {path.name: write for path, write in writers.items()}
+
+
+def _score(setup: Setup, filling: Filling, holdout: Holdout | None) -> Scores:
+    fit = filling.fit
+    tables = dict(fit.tables)
+    if fit.tuning is not None:
+        tables["validation"] = fit.tuning
+    scores = Scores(filling.metrics, tables)
+    trial = Trial(setup.dataset, filling.problem, holdout, fit)
+    for scorer in setup.scorers:
+        scores |= scorer.score(trial)
+    return replace(scores, metrics={name: float(value) for name, value in scores.metrics.items()})

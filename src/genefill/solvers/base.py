@@ -1,4 +1,4 @@
-"""What a solver is, what it returns, and the one way to call it."""
+"""What a solver is, and the one way to call it."""
 
 from dataclasses import replace
 from typing import Any, Protocol
@@ -7,13 +7,11 @@ import numpy as np
 
 from genefill.data.dataset import Kind, Matrix, Problem
 from genefill.data.fit import Fit
-from genefill.data.priors import BINDING, Prior
+from genefill.data.priors import BINDING
 from genefill.support.errors import NotApplicable, Refusal, unknown
 from genefill.support.resources import require_memory
 
 REAL_VALUED: tuple[Kind, ...] = ("interactions", "expression")
-BYTES_PER_ENTRY = 80
-"""The least that a solver needs for a dense matrix."""
 
 
 class Solver(Protocol):
@@ -39,69 +37,40 @@ class Solver(Protocol):
     def fit(self, problem: Problem) -> Fit: ...
 
 
-def check_applies(solver: Solver, matrix: Matrix) -> None:
-    name = type(solver).__name__
-    if missing := [member for member in ("kinds", "outputs", "fit") if not hasattr(solver, member)]:
-        raise Refusal(f"{name} is not a solver: it lacks {' and '.join(missing)}")
-    if matrix.kind not in solver.kinds:
-        hint = "; if it is counts, say so with --kind (dataset.kind)" * (solver.kinds == ("counts",))
-        raise NotApplicable(f"{name} takes {' or '.join(solver.kinds)}, and this is {matrix.kind}{hint}")
-    if getattr(matrix, "guessed", False) and (matrix.kind == "counts" or getattr(solver, "oriented", False)):
-        raise Refusal(
-            "the labels don't show whether genes are in rows or columns; say with --genes-in (dataset.genes_in)"
-        )
-    if matrix.kind != "counts":
-        what = f"fitting a {matrix.shape[0]:,} × {matrix.shape[1]:,} matrix"
-        require_memory(BYTES_PER_ENTRY * matrix.values.size, what, "keep fewer genes or samples")
-
-
-def check_fills(solver: Solver) -> None:
-    if "estimate" not in getattr(solver, "outputs", ["estimate"]):
-        raise Refusal(f"{type(solver).__name__} gives no estimate to fill holes with")
-
-
-def check_uses_priors(solver: Solver, matrix: Matrix) -> None:
-    """For priors that a user gave for this one solver."""
-    used = priors_for(solver, matrix) if matrix.kind != "counts" else []
-    if ignored := [name for name in matrix.priors if name not in used]:
-        takers = "nnscb" if BINDING in ignored else "auto or ngmc, on scores or expression"
-        raise Refusal(f"{type(solver).__name__} would ignore the prior {ignored[0]!r}; leave it out, or use {takers}")
+def name_of(solver: Solver) -> str:
+    return type(solver).__name__
 
 
 def priors_for(solver: Solver, matrix: Matrix) -> list[str]:
     """The names of the priors that a solver is given."""
-    uses = getattr(solver, "priors", ())
-    networks = [name for name in matrix.priors if name != BINDING]
-    wanted = getattr(solver, "networks", None) if "networks" in uses else []
-    for name in wanted or []:
-        if name not in networks:
-            raise NotApplicable(str(unknown("network", name, networks)))
-    return [*(networks if wanted is None else wanted), *{BINDING}.intersection(uses, matrix.priors)]
+    declared = getattr(solver, "priors", ())
+    names = []
+    if "networks" in declared:
+        available = [name for name in matrix.priors if name != BINDING]
+        wanted = getattr(solver, "networks", None)
+        for name in available if wanted is None else wanted:
+            if name not in available:
+                raise NotApplicable(str(unknown("network", name, available)))
+            names.append(name)
+    if BINDING in declared and BINDING in matrix.priors:
+        names.append(BINDING)
+    return names
 
 
 def solve(solver: Solver, problem: Problem) -> Fit:
-    """Fit, and refuse a result that isn't what the solver declared."""
-    check_applies(solver, problem)
-    problem = replace(problem, priors={name: problem.priors[name] for name in priors_for(solver, problem)})
-    covered = {f"covered.{name}": _covered(name, prior, problem) for name, prior in problem.priors.items()}
-    fit, name = solver.fit(problem), type(solver).__name__
-    if missing := [output for output in solver.outputs if getattr(fit, output, None) is None]:
-        raise Refusal(f"{name} declares {' and '.join(missing)} but returned none")
+    """Fit with the priors that the solver declares, and refuse a result that isn't what it declared."""
+    priors = {name: problem.priors[name] for name in priors_for(solver, problem)}
+    fit = solver.fit(replace(problem, priors=priors))
+
+    name = name_of(solver)
+    lacking = [output for output in solver.outputs if getattr(fit, output, None) is None]
+    if lacking:
+        raise Refusal(f"{name} declares {' and '.join(lacking)} but returned none")
     if fit.estimate is not None and fit.estimate.shape != problem.shape:
         raise Refusal(f"{name} returned an estimate of shape {fit.estimate.shape}, not {problem.shape}")
     if isinstance(fit.estimate, np.ndarray) and not np.isfinite(fit.estimate).all():
         raise Refusal(f"{name} diverged: its estimate is not finite")
-    return replace(fit, diagnostics={**covered, **fit.diagnostics})
-
-
-def _covered(name: str, prior: Prior, problem: Problem) -> int:
-    if not (count := int(prior.covers(problem.genes).sum())):
-        ours, theirs = (", ".join(map(str, labels[:3])) for labels in (problem.genes, prior.genes))
-        raise Refusal(
-            f"the prior {name!r} has none of the matrix's genes ({ours}, …): it has {theirs}, …; "
-            "give an aliases file, or check which axis has the genes"
-        )
-    return count
+    return fit
 
 
 def symmetrized(problem: Problem, estimate: Any) -> np.ndarray:

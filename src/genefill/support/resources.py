@@ -8,15 +8,30 @@ import psutil
 
 from genefill.support.errors import Refusal
 
+ALWAYS_FITS = 1e8
+"""Work that needs fewer bytes than this goes ahead without asking the system."""
+
+
+class TooLarge(Refusal):
+    """The work needs more memory than is free."""
+
 
 def require_memory(needed: float, what: str, instead: str) -> None:
-    if needed > 1e8 and needed > (free := free_memory()):
-        raise Refusal(f"{what} needs {size(needed)} of memory and {size(free)} is free; {instead}")
+    """Refuse `what` unless `needed` bytes are free, and advise what to do `instead`."""
+    if needed <= ALWAYS_FITS:
+        return
+    free = free_memory()
+    if needed > free:
+        raise TooLarge(f"{what} needs {size(needed)} of memory and {size(free)} is free; {instead}")
 
 
 def require_disk(needed: float, folder: Path, instead: str) -> None:
-    folder = next(place for place in (folder.resolve(), *folder.resolve().parents) if place.exists())
-    if needed > (free := shutil.disk_usage(folder).free):
+    """The folder need not exist yet."""
+    folder = folder.resolve()
+    while not folder.exists():
+        folder = folder.parent
+    free = shutil.disk_usage(folder).free
+    if needed > free:
         raise Refusal(f"the result needs {size(needed)} and {folder} has {size(free)} free; {instead}")
 
 
@@ -25,11 +40,17 @@ def free_memory() -> float:
     process = psutil.Process()
     limits = [psutil.virtual_memory().available]
     with suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()) - process.memory_info().rss)
-    if hasattr(process, "rlimit") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        limits.append(cap - process.memory_info().vms)
+        container_limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
+        limits.append(container_limit - process.memory_info().rss)
+    if hasattr(process, "rlimit"):  # Linux only
+        address_limit, _ = process.rlimit(psutil.RLIMIT_AS)
+        if address_limit > 0:
+            limits.append(address_limit - process.memory_info().vms)
     return max(min(limits), 0)
 
 
 def size(count: float) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
+    """A number of bytes, for a message."""
+    if count >= 1e9:
+        return f"{count / 1e9:,.1f} GB"
+    return f"{count / 1e6:.0f} MB"

@@ -1,0 +1,90 @@
+"""The arguments of each subcommand. This imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+from pathlib import Path
+from typing import Any, NoReturn
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, where argparse would print the whole usage."""
+        self.exit(2, f"{self.prog}: {message}; see `{self.prog} --help`\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="genefill", description="Fill the holes in genomics matrices, and measure how well.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, example: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, epilog=f"example: genefill {example}")
+
+    complete = command(
+        "complete", "fill a file's holes, and say how far to trust it", "complete scores.xlsx -o filled.xlsx"
+    )
+    complete.add_argument("input", type=Path, help="CSV, TSV, workbook, Parquet, .npy, R, TreeView, .h5ad or 10x")
+    _add_reading(complete.add_argument_group("reading"))
+    _add_solving(complete.add_argument_group("solving"))
+    _add_writing(complete.add_argument_group("writing"))
+
+    run = command("run", "hide entries, fill them, score and record", "run dataset=esp missingness=cross seed=3")
+    run.add_argument("-m", "--multirun", action="store_true", help="sweep over values such as solver=a,b")
+
+    report = command("report", "compare the runs of an experiment", "report ngmc_table2 -o report.html")
+    report.add_argument("experiment", help="the MLflow experiment's name")
+    report.add_argument("-o", "--output", type=Path, metavar="PAGE.html", help="tables and figures go beside it")
+    _add_repeatable(report, "--metric", "METRIC", "what to compare")
+    report.add_argument("--reference", metavar="SOLVER", help="test against this solver instead of the best")
+
+    check = command("check", "compare an experiment's scores with a baseline", "check --junit results.xml")
+    check.add_argument("--experiment", default="regression", metavar="NAME", help="default: %(default)s")
+    _add_file(check, "--baseline", "default: the one packaged for `regression`")
+    check.add_argument("--update", action="store_true", help="rewrite the baseline from this run")
+    _add_file(check, "--junit", "also write the verdicts as JUnit XML")
+
+    ui = command("ui", "start MLflow's dashboard on this machine", "ui --port 5001")
+    ui.add_argument("--port", type=int, default=5000, help="default: %(default)s")
+
+    for composing in (run, check):
+        composing.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="changes to the config")
+        composing.add_argument("--config-dir", "-cd", metavar="FOLDER", help="your own configs and plug-ins")
+    for reading in (report, ui):
+        reading.add_argument("--uri", help="the MLflow store; default: $MLFLOW_TRACKING_URI, or else mlruns/")
+    return parser
+
+
+def _add_reading(group: Any) -> None:
+    group.add_argument("--kind", choices=["interactions", "expression", "counts"], help="default: inferred")
+    group.add_argument("--genes-in", choices=["rows", "columns"], help="default: as the labels show")
+    group.add_argument("--layer", metavar="NAME", help="the layer, sheet, genome, R object or column of scores")
+    _add_repeatable(group, "--missing", "TEXT", "what else marks a hole, such as 0 or -999")
+    _add_repeatable(group, "--annotation-column", "NAME", "a column of numbers that is no part of the matrix")
+
+
+def _add_solving(group: Any) -> None:
+    group.add_argument("--solver", default="auto", metavar="NAME", help="default: %(default)s")
+    _add_repeatable(group, "--set", "NAME=VALUE", "an option of the solver")
+    group.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    _add_repeatable(group, "--network", "FILE", "an edge list, SIF, adjacency table, STRING or GAF file", type=Path)
+    group.add_argument("--weight", metavar="NAME", help="the networks' column of weights, or none")
+    group.add_argument("--min-weight", type=float, metavar="X", help="default: 400 for STRING, else 0")
+    _add_file(group, "--binding", "transcription factors and their targets, for nnscb")
+    _add_file(group, "--aliases", "other names of genes")
+
+
+def _add_writing(group: Any) -> None:
+    group.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: NAME.filled.EXT beside the input")
+    group.add_argument("--force", action="store_true", help="replace outputs that exist")
+    _add_file(group, "--candidates", "rank unmeasured pairs by their chance of a strong score")
+    group.add_argument("--negative", type=float, default=-2.5, metavar="X", help="strong is below %(default)s")
+    group.add_argument("--positive", type=float, default=2.0, metavar="X", help="or above %(default)s")
+    _add_file(group, "--genes", "for counts: write only the genes that it lists")
+    group.add_argument("--form", choices=["counts", "normalised", "log"], default="counts", help="of the new layer")
+    group.add_argument("--intervals", action="store_true", help="for counts: also write the 90%% intervals")
+
+
+def _add_file(group: Any, flag: str, summary: str) -> None:
+    group.add_argument(flag, type=Path, metavar="FILE", help=summary)
+
+
+def _add_repeatable(group: Any, flag: str, metavar: str, summary: str, **more: Any) -> None:
+    group.add_argument(flag, action="append", default=[], metavar=metavar, help=f"{summary}; may be repeated", **more)

@@ -1,0 +1,59 @@
+"""Recognise an AnnData, and find the matrix to read in it."""
+
+import sys
+from typing import TYPE_CHECKING, Any, TypeGuard
+
+from genefill.data.counts import are_whole, stored_values, why_not_counts
+from genefill.support.errors import Refusal, unknown
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+MAIN_LAYER = "X"
+"""The name by which users ask for an AnnData's main matrix."""
+
+
+def is_anndata(value: Any) -> "TypeGuard[AnnData]":
+    """anndata is slow to import, and nothing can be an AnnData until someone has imported it."""
+    anndata = sys.modules.get("anndata")
+    return anndata is not None and isinstance(value, anndata.AnnData)
+
+
+def named_layers(data: "AnnData") -> dict[str, Any]:
+    """The layers other than X, which newer versions of anndata list under the name None."""
+    return {name: layer for name, layer in data.layers.items() if name is not None}
+
+
+def matrix_in(data: "AnnData", layer: str | None) -> Any:
+    """The matrix of that name. It is None if X is asked for and there is none."""
+    if data.isbacked:
+        raise Refusal("a backed AnnData is still on the disk; give `data.to_memory()`")
+    if layer in (None, MAIN_LAYER):
+        return data.X
+    layers = named_layers(data)
+    if layer not in layers:
+        raise unknown("layer", layer, [MAIN_LAYER, *layers])
+    return layers[layer]
+
+
+def choose_layer(data: "AnnData", asked: str | None, counts_wanted: bool) -> str:
+    """The layer that was asked for, or else X. If counts are wanted and X has none, it is the layer that does."""
+    matrix = matrix_in(data, asked)
+    if matrix is not None:
+        if asked:
+            return asked
+        if not counts_wanted or not why_not_counts(matrix):
+            return MAIN_LAYER
+
+    with_counts = [name for name, layer in named_layers(data).items() if _holds_whole_counts(layer)]
+    if len(with_counts) > 1:
+        raise Refusal(f"X holds no counts, and the layers {', '.join(with_counts)} do; name one with --layer")
+    if with_counts:
+        return with_counts[0]
+    if matrix is None:
+        raise Refusal("the AnnData holds no matrix: it has no X, and no layer of counts")
+    return MAIN_LAYER
+
+
+def _holds_whole_counts(matrix: Any) -> bool:
+    return are_whole(stored_values(matrix)) and not why_not_counts(matrix)

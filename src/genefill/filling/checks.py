@@ -1,0 +1,72 @@
+"""Refuse a solver and a matrix that don't go together, before any work is done."""
+
+from genefill.data.dataset import Kind, Matrix
+from genefill.data.priors import BINDING
+from genefill.io.inputs import Input, examples
+from genefill.solvers.base import Solver, name_of, priors_for
+from genefill.support.errors import NotApplicable, Refusal
+from genefill.support.resources import require_memory
+
+LEAST_BYTES_PER_ENTRY = 80
+"""What the leanest solver needs for a dense matrix."""
+
+
+def kind_required_by(solver: Solver) -> Kind | None:
+    """A method for counts alone settles what the matrix is, so the user need not say."""
+    if getattr(solver, "kinds", ()) == ("counts",):
+        return "counts"
+    return None
+
+
+def check_is_solver(solver: Solver) -> None:
+    lacking = [member for member in ("kinds", "outputs", "fit") if not hasattr(solver, member)]
+    if lacking:
+        raise Refusal(f"{name_of(solver)} is not a solver: it lacks {' and '.join(lacking)}")
+
+
+def check_gives_estimate(solver: Solver) -> None:
+    if "estimate" not in solver.outputs:
+        raise Refusal(f"{name_of(solver)} gives no estimate to fill holes with")
+
+
+def check_applies(solver: Solver, source: Input) -> None:
+    """The solver takes this kind of data, the axis with the genes is known if that matters, and there is memory."""
+    dataset = source.dataset
+    if dataset.kind not in solver.kinds:
+        reason = f"{name_of(solver)} takes {' or '.join(solver.kinds)}, and this is {dataset.kind}"
+        if kind_required_by(solver) == "counts":
+            reason += "; if it is counts, say so with --kind (dataset.kind)"
+        raise NotApplicable(reason)
+
+    orientation_matters = dataset.kind == "counts" or getattr(solver, "oriented", False)
+    if source.orientation_guessed and orientation_matters:
+        raise Refusal(
+            "the labels don't show whether genes are in rows or columns; say with --genes-in (dataset.genes_in)"
+        )
+
+    if dataset.kind != "counts":
+        what = f"fitting a {dataset.shape[0]:,} × {dataset.shape[1]:,} matrix"
+        require_memory(LEAST_BYTES_PER_ENTRY * dataset.values.size, what, "keep fewer genes or samples")
+
+
+def check_uses_priors(solver: Solver, matrix: Matrix) -> None:
+    """A prior that the user gave for this one solver must not be ignored in silence."""
+    used = [] if matrix.kind == "counts" else priors_for(solver, matrix)
+    ignored = [name for name in matrix.priors if name not in used]
+    if ignored:
+        instead = "nnscb" if BINDING in ignored else "auto or ngmc, on scores or expression"
+        raise Refusal(f"{name_of(solver)} would ignore the prior {ignored[0]!r}; leave it out, or use {instead}")
+
+
+def genes_covered(solver: Solver, matrix: Matrix) -> dict[str, int]:
+    """How many of the matrix's genes each of the solver's priors knows. A prior that knows none is refused."""
+    covered = {}
+    for name in priors_for(solver, matrix):
+        prior = matrix.priors[name]
+        covered[name] = int(prior.covers(matrix.genes).sum())
+        if not covered[name]:
+            raise Refusal(
+                f"the prior {name!r} has none of the matrix's genes ({examples(matrix.genes)}): "
+                f"it has {examples(prior.genes)}; give an aliases file, or check which axis has the genes"
+            )
+    return covered

@@ -1,0 +1,137 @@
+"""The one function that fills a matrix: check → solve → assess → merge with the observed values.
+
+The command, the Python functions and a recorded run all call `fill`, and differ only in the `Mode` that they pass.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from genefill.data.dataset import Problem
+from genefill.data.fit import Fit, filled
+from genefill.filling import checks
+from genefill.filling.assessment import Assessment, assess
+from genefill.filling.reach import unknowable_lines
+from genefill.io.inputs import Input
+from genefill.numerics.timing import Timing, timed
+from genefill.solvers.base import Solver, solve
+from genefill.support.resources import TooLarge
+
+MOST_LABELS_LISTED = 50
+"""A longer list of rows would bury the rest of what is printed."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mode:
+    """The ways in which callers differ.
+
+    Attributes:
+        fills_holes: The filled matrix is wanted, so the solver must give an estimate. Otherwise only its fit is.
+        fills_unknowable: Holes that nothing informs get the solver's guess, and don't stay missing.
+        assesses: Fit a second time with some entries held out, to say how far to trust the fill.
+        allows_unused_priors: A prior that the solver ignores is no error, as when a sweep gives it to all solvers.
+    """
+
+    fills_holes: bool = True
+    fills_unknowable: bool = False
+    assesses: bool = False
+    allows_unused_priors: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Filling:
+    """What `fill` found.
+
+    Attributes:
+        covered: For each prior that was used, how many of the matrix's genes it knows.
+        assessment: Empty unless one was asked for.
+        left_missing: True for the holes that are not filled, or None if all are.
+        notes: Sentences that the user should read, on the input, the fit and the holes.
+    """
+
+    problem: Problem
+    fit: Fit
+    timing: Timing
+    covered: dict[str, int]
+    assessment: Assessment
+    left_missing: np.ndarray | None
+    notes: tuple[str, ...]
+
+    @cached_property
+    def values(self) -> Any:
+        """The observed values as they are, with the estimate in the holes. It is computed when first read."""
+        values = filled(self.problem, self.fit)
+        if self.left_missing is not None:
+            values[self.left_missing] = np.nan
+        return values
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """What a run records of the fit itself, apart from any score."""
+        covered = {f"covered.{name}": count for name, count in self.covered.items()}
+        timings = {"solve_seconds": self.timing.solve_seconds, "compile_seconds": self.timing.compile_seconds}
+        return {**covered, **self.fit.diagnostics, "converged": self.fit.converged, **timings}
+
+
+def check(solver: Solver, source: Input, mode: Mode) -> None:
+    """Refuse what can't be filled. `fill` calls this, and so may a caller that wants to know sooner."""
+    checks.check_is_solver(solver)
+    if mode.fills_holes:
+        checks.check_gives_estimate(solver)
+    checks.check_applies(solver, source)
+    if not mode.allows_unused_priors:
+        checks.check_uses_priors(solver, source.dataset)
+
+
+def fill(solver: Solver, source: Input, mode: Mode, seed: int) -> Filling:
+    check(solver, source, mode)
+    problem = source.dataset.problem(seed)
+    covered = checks.genes_covered(solver, problem)
+    with timed() as timing:
+        fit = _solve(solver, problem)
+    assessment = assess(solver, problem) if mode.assesses else Assessment()
+
+    notes = [*source.notes, *fit.notes]
+    if not fit.converged:
+        notes.append("the fit did not converge: allow it more steps")
+    filling = Filling(problem, fit, timing, covered, assessment, left_missing=None, notes=tuple(notes))
+    if mode.fills_holes and problem.kind != "counts":
+        return _with_unknowable_holes_settled(filling, mode)
+    return filling
+
+
+def _solve(solver: Solver, problem: Problem) -> Fit:
+    """A solver knows no other's name, so the advice on which to use instead is added here."""
+    try:
+        return solve(solver, problem)
+    except TooLarge as refusal:
+        if "estimate" not in solver.outputs:
+            raise
+        leanest = "auto" if problem.kind == "counts" else "soft_impute"
+        raise TooLarge(f"{refusal} (solver={leanest} needs the least)") from None
+
+
+def _with_unknowable_holes_settled(filling: Filling, mode: Mode) -> Filling:
+    """Rows and columns with no data and no prior are left missing or keep the guess, and either way are noted."""
+    problem = filling.problem
+    unknowable = unknowable_lines(problem)
+    labels = [*problem.rows[unknowable.rows]]
+    if not problem.symmetric:
+        labels += [*problem.columns[unknowable.columns]]
+    if not labels:
+        return filling
+    if mode.fills_unknowable:
+        note = f"{len(labels)} rows or columns have no data and no prior, so they get mere averages"
+        return replace(filling, notes=(*filling.notes, note))
+    note = f"left missing, with no data and no prior: {_listed(labels)}"
+    return replace(filling, left_missing=unknowable.entries(), notes=(*filling.notes, note))
+
+
+def _listed(labels: list[Any]) -> str:
+    distinct = [str(label) for label in dict.fromkeys(labels)]
+    text = ", ".join(distinct[:MOST_LABELS_LISTED])
+    if len(distinct) > MOST_LABELS_LISTED:
+        text += f" and {len(distinct) - MOST_LABELS_LISTED:,} more"
+    return text

@@ -1,0 +1,105 @@
+"""A dataset together with what it was read from, so that a result can be handed back in that form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from genefill.data.dataset import Axis, Dataset, Kind, kind_of
+from genefill.data.labels import matches
+from genefill.data.layers import MAIN_LAYER, choose_layer, is_anndata
+from genefill.data.priors import Prior
+from genefill.io.orientation import gene_axis
+from genefill.io.records import read_names
+from genefill.io.table import Table
+from genefill.support.errors import Refusal
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+LABELS_SHOWN = 3
+"""A refusal shows this many labels, which is enough to see what sort they are."""
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """What the user gave.
+
+    Attributes:
+        table: The table that the dataset was read from, if it was one.
+        anndata, layer: The AnnData that it was read from, if it was one, and which of its matrices.
+        orientation_guessed: Whether nothing showed which axis has the genes.
+        notes: What the user should know of how it was read.
+    """
+
+    dataset: Dataset
+    table: Table | None = None
+    anndata: "AnnData | None" = None
+    layer: str = MAIN_LAYER
+    orientation_guessed: bool = False
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, matrix: Any, kind: Kind | None, genes_in: Axis | None, layer: str | None, priors: Mapping[str, Prior]
+    ) -> Self:
+        """From an array, DataFrame, sparse matrix or AnnData. Genes are columns, unless told or shown otherwise."""
+        if genes_in is None:
+            genes_in = _gene_axis_of(matrix, priors)
+        if not is_anndata(matrix):
+            return cls(Dataset.of(matrix, kind=kind, genes_in=genes_in, layer=layer, priors=priors))
+
+        kind = kind_of(matrix, kind, layer)
+        chosen = choose_layer(matrix, layer, counts_wanted=kind == "counts")
+        notes: tuple[str, ...] = ()
+        if layer is None and chosen != MAIN_LAYER:
+            notes = (f"X holds no counts, so the layer {chosen!r} was read",)
+        dataset = Dataset.of(matrix, kind=kind, genes_in=genes_in, layer=chosen, priors=priors)
+        return cls(dataset, anndata=matrix, layer=chosen, notes=notes)
+
+    def changed(self, **attributes: Any) -> Self:
+        """The same input, with these attributes of its dataset replaced."""
+        return replace(self, dataset=replace(self.dataset, **attributes))
+
+    def with_genes(self, names: Any) -> Self:
+        """With an empty column for each listed gene that it lacks, and on a symmetric map an empty row too."""
+        if names is None:
+            return self
+        dataset = self.dataset
+        if dataset.kind == "counts" or self.anndata is not None:
+            raise Refusal("genes can't be added to counts, or to an AnnData")
+        listed = pd.Index(read_names(names)).unique()
+        new = listed[matches(dataset.columns, listed, {}).sum(axis=0) == 0]
+        columns = dataset.columns.append(new)
+        rows = columns if dataset.symmetric else dataset.rows
+        padding = (0, len(rows) - len(dataset.rows)), (0, len(new))
+        values = np.pad(dataset.values, padding, constant_values=np.nan)
+        column_order = dataset.column_order
+        if column_order is not None:
+            column_order = np.append(column_order, range(len(column_order), len(columns)))
+        return self.changed(values=values, rows=rows, columns=columns, column_order=column_order)
+
+
+def listed_genes(dataset: Dataset, names: Any) -> np.ndarray | None:
+    """Which of the dataset's genes are in a list, or in a file of names. With no list, it is None."""
+    if names is None:
+        return None
+    listed = pd.Index(read_names(names))
+    is_listed = matches(dataset.columns, listed, {}).sum(axis=1) > 0
+    if not is_listed.any():
+        raise Refusal(f"none of the listed genes ({examples(listed)}) is in the matrix ({examples(dataset.columns)})")
+    return is_listed
+
+
+def examples(labels: pd.Index) -> str:
+    return ", ".join([*map(str, labels[:LABELS_SHOWN]), "…"])
+
+
+def _gene_axis_of(matrix: Any, priors: Mapping[str, Prior]) -> Axis:
+    if not isinstance(matrix, pd.DataFrame):
+        return "columns"
+    # A prior that knows genes on both axes, as in a screen, doesn't clearly show either.
+    one_sided = [prior for prior in priors.values() if not all(prior.covers(axis).any() for axis in matrix.axes)]
+    return gene_axis(matrix, [str(matrix.index.name or "")], one_sided) or "columns"

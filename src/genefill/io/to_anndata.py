@@ -1,0 +1,122 @@
+"""A filled matrix as an AnnData, with all else that the user's own had."""
+
+import warnings
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from genefill.data.blocks import Lazy
+from genefill.data.counts import size_factors
+from genefill.data.layers import MAIN_LAYER, named_layers
+from genefill.io.completed import Completed, Form
+from genefill.io.single_cell import annotated
+from genefill.io.table import Table
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+ESTIMATE_LAYER = "genefill"
+
+
+class WithLayers(NamedTuple):
+    """A new AnnData, which may share arrays with the user's, and layers for it that may not fit in memory."""
+
+    data: "AnnData"
+    layers: dict[str, Any]
+
+
+def to_anndata(completed: Completed) -> WithLayers:
+    """Counts keep their X, and the estimate becomes a layer. Other values are filled where they are."""
+    if completed.source.dataset.kind == "counts":
+        return _with_estimate_layer(completed)
+    return WithLayers(_filled_in_place(completed), {})
+
+
+def _with_estimate_layer(completed: Completed) -> WithLayers:
+    data = _counts_as_anndata(completed)
+    name = _unused_name(ESTIMATE_LAYER, data)
+    if completed.fit.imputed_genes is not None:
+        data.var[f"{name}_imputed"] = completed.fit.imputed_genes
+    if completed.genes is not None:
+        data = data[:, completed.genes].copy()
+
+    matrices = {name: completed.fit.estimate}
+    for side, bound in completed.bounds.items():
+        matrices[f"{name}_{side}"] = bound
+    factors = size_factors(completed.source.dataset.values)
+    layers = {key: completed.kept_genes(_in_form(matrix, completed.form, factors)) for key, matrix in matrices.items()}
+    return WithLayers(data, layers)
+
+
+def _counts_as_anndata(completed: Completed) -> "AnnData":
+    source = completed.source
+    dataset = source.dataset
+    if source.anndata is not None and not dataset.transposed:
+        return _shallow_copy(source.anndata)
+    counts = dataset.values
+    if completed.own_table is not None:  # it has more digits than the dataset's float32
+        given = np.nan_to_num(completed.own_table.frame.to_numpy(float))
+        counts = given.T if dataset.transposed else given
+    data = annotated(counts, dataset.rows, dataset.columns)
+    _add_annotations(data.var if dataset.transposed else data.obs, source.table)
+    return data
+
+
+def _in_form(counts: Any, form: Form, factors: np.ndarray) -> Any:
+    if form == "counts":
+        return counts
+
+    def transformed(cells: np.ndarray) -> np.ndarray:
+        normalised = counts[cells] / factors[cells]
+        return np.log2(1 + normalised) if form == "log" else normalised
+
+    return Lazy(counts.shape, transformed)
+
+
+def _filled_in_place(completed: Completed) -> "AnnData":
+    source = completed.source
+    matrices = completed.matrices()
+    filled = matrices.pop("filled")
+    if source.anndata is not None:
+        data = _shallow_copy(source.anndata)
+    else:
+        data = annotated(filled.shape, *completed.table.frame.axes)
+        _add_annotations(data.obs, source.table)
+
+    if source.layer == MAIN_LAYER:
+        data.X = None  # or anndata would write into the array that is shared with the user's
+        data.X = filled
+    else:
+        data.layers[source.layer] = filled
+    for name, matrix in matrices.items():
+        data.layers[_unused_name(name, data)] = matrix
+    return data
+
+
+def _shallow_copy(data: "AnnData") -> "AnnData":
+    from anndata import AnnData
+
+    raw = None
+    if data.raw is not None:
+        raw = {"X": data.raw.X, "var": data.raw.var, "varm": dict(data.raw.varm)}
+    mappings = {part: dict(getattr(data, part)) for part in ("uns", "obsm", "varm", "obsp", "varp")}
+    with warnings.catch_warnings(action="ignore"):  # of repeated names
+        return AnnData(data.X, data.obs.copy(), data.var.copy(), layers=named_layers(data), raw=raw, **mappings)
+
+
+def _unused_name(name: str, data: "AnnData") -> str:
+    while name in data.layers:
+        name += "_new"
+    return name
+
+
+def _add_annotations(described: pd.DataFrame, table: Table | None) -> None:
+    """Copy a table's annotation columns to the obs or var that describes its rows."""
+    if table is None:
+        return
+    for place, cells in table.beside.items():
+        holds_the_labels = list(cells) == list(described.index)
+        if not holds_the_labels:
+            heading = str(cells.name or f"column {place + 1}")
+            described[heading.replace("/", " ")] = cells.to_numpy()  # HDF5 would take a slash for a folder
