@@ -1,114 +1,186 @@
-"""The models that `auto` fits to a matrix, and to each of its folds, with settings chosen once."""
+"""The models that `auto` fits to a matrix and to each of its folds, and the features that follow from them."""
 
-from dataclasses import replace
-from typing import Literal
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from genefill import validation
 from genefill.data.dataset import Problem
 from genefill.metrics import rmse
 from genefill.missingness import Holdout
 from genefill.solvers import gaussian_em, pair_gp
-from genefill.solvers.auto import features as evidence
-from genefill.solvers.auto.features import MOST_DENSE, Evidence
+from genefill.solvers.auto import profile_features
+from genefill.solvers.auto.features import Features, Matrices
 from genefill.solvers.prior_kernels import prior_kernels
 from genefill.solvers.soft_impute import FIRST_WIDTH, SoftImpute
 
 Part = Literal["soft_impute", "pair_gp", "gaussian_em", "neighbours", "regression", "profiles", "priors"]
-LONGEST_KERNEL, LONGEST_COVARIANCE = 7000, 3000
-"""Past these, a kernel along the long side or a covariance along the short one costs too much."""
+"""What can be left out of `auto`: its three members, three families of features, and the priors."""
+
+LONGEST_KERNEL = 7000
+"""A kernel between more genes than this takes too much memory and time."""
+LONGEST_EXPRESSION_KERNEL = 2000
+"""The same for `pair_gp` on expression, where it adds less."""
+LONGEST_COVARIANCE = 3000
+"""`gaussian_em` inverts a covariance along the short side at every step."""
 LARGEST_MAP_FOR_EM = 250
-"""On a larger symmetric map it adds half to the time, and nothing to the accuracy."""
+"""On a larger symmetric map `gaussian_em` adds half to the time, and nothing to the accuracy."""
+MOST_ROWS_PER_COLUMN = 3
+"""With more rows than this for each column, a regression on all other rows is too underdetermined to help."""
+
+# Members are fitted roughly, since they are fitted to every fold and the stack corrects what is left.
+SOFT_IMPUTE_TOLERANCE = 0.03
+SOFT_IMPUTE_STEPS = 60
+EM_TOLERANCE = 0.01
 EM_STEPS = 6
 
+SEARCH_FACTOR = 2.5
+"""A member's error changes slowly with its setting, so coarse steps find a good one."""
+SEARCH_LIMITS = (1e-3, 100)
+"""The settings are shares of a variance, so these are next to none, and overwhelming."""
 
+
+class Tuned(NamedTuple):
+    """A member's one setting, and the RMSE that it gave on held-out entries."""
+
+    setting: float
+    error: float
+
+
+@dataclass(frozen=True, eq=False)
 class Members:
-    """For a standardised problem with no empty row or column."""
+    """The members for one standardised problem that has no empty row or column.
 
-    def __init__(self, problem: Problem, without: tuple[Part, ...]) -> None:
-        self.problem, self.left_out = problem, set(without)
-        if max(problem.shape) > (LONGEST_KERNEL if problem.kind == "interactions" else MOST_DENSE):
-            self.left_out.add("pair_gp")
-        if min(problem.shape) > (LARGEST_MAP_FOR_EM if problem.symmetric else LONGEST_COVARIANCE):
-            self.left_out.add("gaussian_em")
-        if max(problem.shape) > LONGEST_KERNEL or "priors" in without:
-            self.problem = problem = replace(problem, priors={})
-        self.known = pair_gp.known_likeness(problem) if self.uses("pair_gp") else ()
-        genes = [problem.kind == "interactions", not problem.symmetric]
-        self.kernels = [
-            prior_kernels(problem.priors if g else {}, a)
-            for g, a in zip(genes, (problem.rows, problem.columns), strict=True)
-        ]
-        self.links = evidence.links_of(
-            self.kernels[0], [p.among(problem.rows) for p in problem.priors.values()] if problem.symmetric else []
-        )
-        self.settings: dict[str, float] = {}
-        self.errors: dict[str, float] = {}
+    Its methods take a `visible` problem, which is that one or one of its folds.
+    """
+
+    problem: Problem
+    without: tuple[Part, ...]
 
     def uses(self, part: Part) -> bool:
-        return part not in self.left_out
+        """A part is used unless it was left out, or would cost too much on a matrix of this shape."""
+        if part in self.without:
+            return False
+        if part == "pair_gp":
+            limit = LONGEST_KERNEL if self.problem.kind == "interactions" else LONGEST_EXPRESSION_KERNEL
+            return max(self.problem.shape) <= limit
+        if part == "gaussian_em":
+            limit = LARGEST_MAP_FOR_EM if self.problem.symmetric else LONGEST_COVARIANCE
+            return min(self.problem.shape) <= limit
+        return True
 
-    def tune(self, training: Problem, holdout: Holdout) -> None:
-        """Choose each model's setting on one fold."""
-        values = training.values.astype(np.float32)
-        guess, predicted = np.zeros_like(values), {}
+    def tune(self, training: Problem, holdout: Holdout) -> dict[Part, Tuned]:
+        """Choose each member's setting on one fold."""
+        tuned: dict[Part, Tuned] = {}
+        start = np.zeros(training.shape, np.float32)
         if self.uses("soft_impute"):
-            choice = SoftImpute(max_rank=FIRST_WIDTH).tuned(training, holdout)
-            self.settings |= choice.settings
-            guess = self._fitted("soft_impute", training, values, guess, self.settings["penalty"])
-            predicted["soft_impute"] = holdout.predicted(guess)
-        searches: dict[Part, tuple[str, float]] = {
-            "gaussian_em": ("shrinkage", gaussian_em.usual_shrinkage(values.shape)),
-            "pair_gp": ("noise", pair_gp.NOISE),
-        }
-        for name, (setting, start) in searches.items():
-            if self.uses(name):
-                choice = validation.search(
-                    lambda at, _: self._fitted(name, training, values, guess, at[setting]),  # noqa: B023
-                    {setting: start},
-                    {setting: 2.5},
-                    holdout,
-                    limits={setting: (1e-3, 100)},
-                )
-                self.settings |= choice.settings
-                predicted[name] = holdout.predicted(choice.fitted)
-        self.errors = {name: rmse(holdout.truth, entries) for name, entries in predicted.items()}
+            penalty = SoftImpute(max_rank=FIRST_WIDTH).tuned(training, holdout).settings["penalty"]
+            start = self._estimate("soft_impute", training, penalty, start)
+            tuned["soft_impute"] = Tuned(penalty, rmse(holdout.truth, holdout.predicted(start)))
 
-    def _fitted(self, name: str, visible: Problem, values: np.ndarray, guess: np.ndarray, setting: float) -> np.ndarray:
-        """The others start from Soft-Impute's estimate, as their `guess`."""
-        if name == "soft_impute":
-            return (
-                SoftImpute(setting, tolerance=0.03, max_steps=60, max_rank=FIRST_WIDTH)
-                .fit(visible)
-                .estimate.astype(np.float32)
+        def search(member: Part, first_setting: float) -> Tuned:
+            choice = validation.search(
+                lambda settings, _: self._estimate(member, training, settings["value"], start),
+                start={"value": first_setting},
+                factors={"value": SEARCH_FACTOR},
+                holdout=holdout,
+                limits={"value": SEARCH_LIMITS},
             )
-        if name == "gaussian_em":
-            estimate = gaussian_em.conditional_means(values, guess, setting, 0.01, EM_STEPS).state
-            return (estimate + estimate.T) / 2 if visible.symmetric else estimate
-        return pair_gp.posterior(values, guess, self.known, setting)
+            return Tuned(choice.settings["value"], rmse(holdout.truth, holdout.predicted(choice.fitted)))
 
-    def evidence(self, visible: Problem) -> Evidence:
+        if self.uses("gaussian_em"):
+            tuned["gaussian_em"] = search("gaussian_em", gaussian_em.usual_shrinkage(training.shape))
+        if self.uses("pair_gp"):
+            tuned["pair_gp"] = search("pair_gp", pair_gp.NOISE)
+        return tuned
+
+    def features(self, visible: Problem, tuned: dict[Part, Tuned]) -> Features:
+        """Fit each member, and describe every entry by their estimates and by the profiles as the best fills them."""
+        zeros = np.zeros(visible.shape, np.float32)
+        estimates: Matrices = {}
+        for member, (setting, _) in tuned.items():
+            estimates[member] = self._estimate(member, visible, setting, start=estimates.get("soft_impute", zeros))
+        if estimates:
+            best_estimate = estimates[min(tuned, key=lambda member: tuned[member].error)]
+        else:
+            best_estimate = estimates["zeros"] = zeros
+
         values = visible.values.astype(np.float32)
-        guess = np.zeros_like(values)
-        estimates: dict[str, np.ndarray] = {}
-        sided: list[np.ndarray] = []
-        for name, setting in zip(self.errors, self.settings.values(), strict=True):
-            estimates[name] = self._fitted(name, visible, values, estimates.get("soft_impute", guess), setting)
-        shared = list(estimates.values()) or [guess]
-        count, estimate = (len(shared), estimates[min(estimates, key=self.errors.__getitem__)] if estimates else guess)
-        whole = np.where(visible.observed, values, estimate)
-        for axis in (0,) if visible.symmetric else (0, 1):
-            own, other, filled = (
-                np.ascontiguousarray(np.moveaxis(part, axis, 0)) for part in (values, estimate, whole)
+        if visible.symmetric:
+            return self._features_of_a_map(estimates, values, best_estimate)
+        by_rows, _ = self._from_other_rows(values, best_estimate, self._row_kernels)
+        by_columns, _ = self._from_other_rows(_transposed(values), _transposed(best_estimate), self._column_kernels)
+        of_entry = {f"rows: {name}": matrix for name, matrix in by_rows.items()}
+        of_entry |= {f"columns: {name}": matrix.T for name, matrix in by_columns.items()}
+        return Features(estimates, of_entry)
+
+    def _estimate(self, member: Part, visible: Problem, setting: float, start: np.ndarray) -> np.ndarray:
+        """Soft-Impute is fitted first. Its estimate is the `start` from which the others fill the holes."""
+        if member == "soft_impute":
+            rough = SoftImpute(
+                setting, tolerance=SOFT_IMPUTE_TOLERANCE, max_steps=SOFT_IMPUTE_STEPS, max_rank=FIRST_WIDTH
             )
-            found = evidence.from_neighbours(own, other, self.kernels[axis]) if self.uses("neighbours") else []
-            if self.uses("regression") and len(own) <= min(LONGEST_KERNEL, 3 * own.shape[1]):
-                regressed, partial_correlations = evidence.from_regression(filled)
-                found.append(regressed)
-                shared += [partial_correlations] * visible.symmetric
-            (sided if visible.symmetric else shared).extend(np.moveaxis(matrix, 0, axis) for matrix in found)
-        if visible.symmetric and self.uses("profiles"):
-            of_pairs, of_rows = evidence.from_profiles(whole, self.links)
-            return Evidence(count, shared + of_pairs, sided + of_rows)
-        return Evidence(count, shared, sided)
+            return rough.fit(visible).estimate.astype(np.float32)
+        values = visible.values.astype(np.float32)
+        if member == "pair_gp":
+            return pair_gp.posterior(values, start, self._prior_similarity, setting)
+        estimate = gaussian_em.conditional_means(values, start, setting, EM_TOLERANCE, EM_STEPS).state
+        return (estimate + estimate.T) / 2 if visible.symmetric else estimate
+
+    def _features_of_a_map(self, estimates: Matrices, values: np.ndarray, estimate: np.ndarray) -> Features:
+        of_first_gene, partial_correlations = self._from_other_rows(values, estimate, self._row_kernels)
+        of_entry = {}
+        if partial_correlations is not None:
+            of_entry["partial correlation"] = partial_correlations
+        if self.uses("profiles"):
+            pairs = profile_features.pair_similarities(np.where(np.isnan(values), estimate, values), self._links)
+            of_entry |= pairs.of_entry
+            of_first_gene |= pairs.of_first_gene
+        return Features(estimates, of_entry, of_first_gene)
+
+    def _from_other_rows(
+        self, values: np.ndarray, estimate: np.ndarray, kernels: Matrices
+    ) -> tuple[Matrices, np.ndarray | None]:
+        """The features, and the partial correlations between rows if the regression was run."""
+        features: Matrices = {}
+        if self.uses("neighbours"):
+            features |= profile_features.row_summaries(values, estimate)
+            features |= profile_features.neighbour_means(values, estimate)
+            if kernels:
+                features |= profile_features.prior_neighbour_means(values, kernels)
+        rows, columns = values.shape
+        if not self.uses("regression") or rows > min(LONGEST_KERNEL, MOST_ROWS_PER_COLUMN * columns):
+            return features, None
+        regression = profile_features.regress_on_other_rows(np.where(np.isnan(values), estimate, values))
+        return features | {"regression": regression.predicted}, regression.partial_correlations
+
+    # What the priors say is the same in every fold, so it is computed once.
+
+    @cached_property
+    def _prior_similarity(self) -> Any:
+        return pair_gp.prior_similarity(self.problem)
+
+    @cached_property
+    def _row_kernels(self) -> Matrices:
+        """Rows are genes only in interactions."""
+        return self._kernels(self.problem.rows) if self.problem.kind == "interactions" else {}
+
+    @cached_property
+    def _column_kernels(self) -> Matrices:
+        return self._kernels(self.problem.columns)
+
+    @cached_property
+    def _links(self) -> Matrices:
+        networks = {name: prior.among(self.problem.rows) for name, prior in self.problem.priors.items()}
+        return profile_features.prior_links(self._row_kernels, networks)
+
+    def _kernels(self, genes: pd.Index) -> Matrices:
+        return prior_kernels(self.problem.priors, genes)
+
+
+def _transposed(matrix: np.ndarray) -> np.ndarray:
+    """As a copy, since products and sums along rows are faster on contiguous memory."""
+    return np.ascontiguousarray(matrix.T)

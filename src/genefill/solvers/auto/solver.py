@@ -3,40 +3,53 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from genefill import validation
-from genefill.data.blocks import row_blocks
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
-from genefill.missingness import Holdout
+from genefill.missingness import each_pair_once
 from genefill.numerics.iteration import numerics
-from genefill.solvers.auto.features import Evidence, from_priors, links_of
-from genefill.solvers.auto.members import LONGEST_KERNEL, Members, Part
-from genefill.solvers.auto.stack import Stack
+from genefill.numerics.scaling import Scaling
+from genefill.solvers.auto.calibration import Prediction
+from genefill.solvers.auto.members import LONGEST_KERNEL, Members, Part, Tuned
+from genefill.solvers.auto.stack import Examples, Stack
+from genefill.solvers.auto.unmeasured import fill_unmeasured
 from genefill.solvers.base import REAL_VALUED, symmetrized
 from genefill.solvers.count_model import CountModel
-from genefill.solvers.prior_kernels import prior_kernels
 from genefill.support.errors import Refusal
 from genefill.support.progress import progress
 from genefill.support.randomness import generator
 from genefill.support.resources import require_memory
 
-FOLDS, ENOUGH_ENTRIES, CALIBRATION_SHARE = 10, 150_000, 0.15
+FOLDS = 10
+"""Each fold lacks a tenth of the entries, so the members do nearly as well on it as on the whole."""
+ENOUGH_EXAMPLES = 150_000
+"""The stack gains little from more, so a large matrix needs fewer folds."""
 FEWEST_VALUES = 4
+"""With fewer, there is nothing to train on, calibrate on and fit to."""
 BYTES_PER_ENTRY = 300
+"""The features are some forty float32 matrices, and two folds may hold theirs at once."""
+MOST_ENTRIES_FOR_TWO_THREADS = 4e6
+"""Two folds at once keep two cores busy on a small matrix. On a large one a single fold does."""
+ROUNDING = 2**-14
+"""Standardised values are rounded to this, so that data in other units give the very same numbers to learn from."""
 
 
 @dataclass(frozen=True)
 class Auto:
-    """Chooses its models by the problem, and has nothing to tune. Counts go to `CountModel`.
+    """Chooses its models by the problem, and has nothing to tune.
 
-    Otherwise Soft-Impute, `GaussianEM` and `PairGP` are fitted, as the matrix's shape allows, to up to ten folds.
-    On the entries that each fold leaves out, a small network learns to correct their blend from each of them
-    and from neighbours' averages, and to say how far off it may be. Genes with no measurement get a second
-    network, which learns on measured genes that `PriorRidge` predicts without seeing them.
+    Counts go to `CountModel`. Other data are filled by stacking (Wolpert, Neural Networks 5, 1992)::
+
+        estimate = Σₘ shareₘ · estimateₘ + trust · network(features)
+
+    The members m are Soft-Impute, `GaussianEM` and `PairGP`, as the matrix's shape allows. They are fitted to folds
+    that each lack some entries. On those entries the shares are fitted, and a small network learns to correct the
+    blend and to say how far off it may be. Genes with no measurement get a second stack, which learns from the priors.
 
     Args:
         networks: The names of the priors to use. ``None`` is all of them.
@@ -61,115 +74,119 @@ class Auto:
     def fit(self, problem: Problem) -> Fit:
         if problem.kind == "counts":
             return replace(CountModel().fit(problem), chosen={"models": "count_model", "why": "the data are counts"})
-        seen = problem.values[problem.observed]
-        if len(seen) < FEWEST_VALUES:
-            raise Refusal("too few values are observed to hold any out; use the solver mean")
-        require_memory(
-            BYTES_PER_ENTRY * problem.values.size, "auto", "use the solver soft_impute, which needs a quarter"
-        )
-        mean, scale = seen.mean(), seen.std() or 1.0
-        # Rounded, so that data in other units give the very same numbers to learn from.
-        standard = replace(problem, values=np.round((problem.values - mean) / scale * 2**14) / 2**14)
-        rows, columns = problem.measured
-        core = np.ix_(rows, columns)
-        measured = replace(
-            standard, values=standard.values[core], rows=problem.rows[rows], columns=problem.columns[columns]
-        )
+        if np.count_nonzero(problem.observed) < FEWEST_VALUES:
+            raise Refusal("too few values are observed to hold any out")
+        require_memory(BYTES_PER_ENTRY * problem.values.size, "auto", "keep fewer genes or samples")
 
-        found = np.zeros((3, *problem.shape), np.float32)
+        problem, notes = self._with_usable_priors(problem)
+        scaling = Scaling.overall(problem.values)
+        standardized = replace(problem, values=np.round(scaling.standardize(problem.values) / ROUNDING) * ROUNDING)
         with numerics():
-            members = Members(measured, self.without)
-            found[:, core[0], core[1]], stack = _scattered(measured, members)
-            if not (rows.all() and columns.all()):
-                _unmeasured(replace(standard, priors=members.problem.priors), found)
-        floor = 0 if seen.min() >= 0 else -np.inf  # intensities and fitnesses
-        estimate, lower, upper = (np.maximum(mean + scale * symmetrized(problem, part), floor) for part in found)
-        errors = pd.Series(members.errors, dtype=float).sort_values() * scale
-        models = [*errors.index, *["prior_ridge"] * bool(members.problem.priors and not (rows.all() and columns.all()))]
-        ignored = bool(problem.priors) and max(measured.shape) > LONGEST_KERNEL
+            stacked = _stack_members(Members(_measured_part(standardized), self.without))
+            prediction = _with_unmeasured_lines(standardized, stacked.prediction)
+
+        estimate, lower, upper = (_in_input_units(problem, scaling, matrix) for matrix in prediction)
+        members = _members_table(stacked, scaling)
         return Fit(
             estimate=estimate,
             lower=lower,
             upper=upper,
-            chosen={"models": " + ".join(models), "why": _why(measured, members)},
-            tables={
-                "members": pd.DataFrame(
-                    {"held_out_rmse": errors, "share": dict(zip(members.errors, stack.shares, strict=False))}
-                ).rename_axis("model")
-            },
-            diagnostics={"trust_in_stack": stack.trust},
-            notes=(f"auto uses no network past {LONGEST_KERNEL:,} genes; ngmc does",) * ignored,
+            chosen=_account_of(problem, members),
+            tables={"members": members},
+            diagnostics={"trust_in_stack": stacked.stack.trust},
+            notes=notes,
         )
 
+    def _with_usable_priors(self, problem: Problem) -> tuple[Problem, tuple[str, ...]]:
+        """The problem, and a note if its priors had to be dropped."""
+        if "priors" in self.without:
+            return replace(problem, priors={}), ()
+        longest_side = max(np.count_nonzero(lines) for lines in problem.measured)
+        if problem.priors and longest_side > LONGEST_KERNEL:
+            return replace(problem, priors={}), (f"auto uses no network past {LONGEST_KERNEL:,} genes",)
+        return problem, ()
 
-def _why(problem: Problem, members: Members) -> str:
-    shape = "a symmetric map" if problem.symmetric else "a {:,} × {:,} matrix".format(*problem.shape)
-    best = min(members.errors, key=members.errors.__getitem__, default="none")
-    return f"they suit {shape}, and {best} did best alone"
+
+class _Stacked(NamedTuple):
+    prediction: Prediction
+    tuned: dict[Part, Tuned]
+    stack: Stack
 
 
-def _scattered(problem: Problem, members: Members) -> tuple[np.ndarray, Stack]:
-    folds = validation.folds(problem, FOLDS, ENOUGH_ENTRIES)
-    members.tune(*folds[0]())
+def _measured_part(problem: Problem) -> Problem:
+    """Without the rows and columns that have no observed value."""
+    rows, columns = problem.measured
+    values = problem.values[np.ix_(rows, columns)]
+    return replace(problem, values=values, rows=problem.rows[rows], columns=problem.columns[columns])
 
-    def examples(fold: Callable[[], tuple[Problem, Holdout]]) -> tuple[np.ndarray, ...]:
-        with numerics():
+
+def _stack_members(members: Members) -> _Stacked:
+    """Tune the members on one fold, train the stack on all folds, and predict from members that saw every entry."""
+    problem = members.problem
+    folds = validation.folds(problem, FOLDS, ENOUGH_EXAMPLES)
+    tuned = members.tune(*folds[0]())
+    examples = _held_out_examples(members, tuned, folds)
+    features = members.features(problem, tuned)
+    stack = Stack.fitted(examples, features, generator(problem.seed, "stacking"))
+
+    prediction = stack.predict(features, each_pair_once(problem, np.ones(problem.shape, bool)))
+    if problem.symmetric:
+        prediction = Prediction(*(upper_half + np.triu(upper_half, 1).T for upper_half in prediction))
+    return _Stacked(prediction, tuned, stack)
+
+
+def _held_out_examples(
+    members: Members, tuned: dict[Part, Tuned], folds: list[Callable[[], validation.Split]]
+) -> Examples:
+    """Each fold's held-out entries, with the features that the rest of that fold gives them."""
+    shape = members.problem.shape
+
+    def examples_of(fold: Callable[[], validation.Split]) -> Examples:
+        with numerics():  # JAX's settings hold for one thread
             training, holdout = fold()
-            features = members.evidence(training).at(holdout.rows, holdout.columns)
-        return features, holdout.truth, holdout.rows * problem.shape[1] + holdout.columns
+            features = members.features(training, tuned).at(holdout.rows, holdout.columns)
+        return Examples(features, holdout.truth, groups=np.ravel_multi_index((holdout.rows, holdout.columns), shape))
 
-    with ThreadPoolExecutor(2 if problem.values.size < 4e6 else 1) as pool:
-        parts = list(progress(pool.map(examples, folds), "folds", len(folds)))
-    features, truth, entries = map(np.concatenate, zip(*parts, strict=True))
-    evidence = members.evidence(problem)
-    stack = _stacked(problem, evidence, features, truth, entries)
-    return _predicted(problem.shape, evidence, stack, np.arange(problem.shape[0]), problem.symmetric), stack
+    threads = 2 if members.problem.values.size < MOST_ENTRIES_FOR_TWO_THREADS else 1
+    with ThreadPoolExecutor(threads) as pool:
+        return Examples.joined(list(progress(pool.map(examples_of, folds), "folds", len(folds))))
 
 
-def _stacked(
-    problem: Problem, evidence: Evidence, features: np.ndarray, truth: np.ndarray, groups: np.ndarray
-) -> Stack:
-    """Examples of one group, be it an entry or a gene, are all trained on or all calibrated on."""
-    rng = generator(problem.seed, "stacking")
-    names, group = np.unique(groups, return_inverse=True)
-    share = max(CALIBRATION_SHARE, min(0.4, 100 / len(names)))
-    unseen = (rng.permutation(len(names)) < share * len(names))[group]
-    training = unseen if unseen.all() else ~unseen
-    return Stack.learnt(features[training], truth[training], evidence.estimates, evidence.mirror, rng).calibrated(
-        features[unseen], truth[unseen]
-    )
+def _has_empty_lines(problem: Problem) -> bool:
+    return not (problem.measured.rows.all() and problem.measured.columns.all())
 
 
-def _predicted(
-    shape: tuple[int, ...], evidence: Evidence, stack: Stack, lines: np.ndarray, symmetric: bool
-) -> np.ndarray:
-    """The estimate and both ends for these rows. Of a symmetric map, one triangle is computed."""
-    found = np.zeros((3, len(lines), shape[1]), np.float32)
-    for block in row_blocks((len(lines), shape[1]), 1 << 13):
-        wanted = np.arange(shape[1]) >= lines[block, None] * symmetric
-        rows, columns = wanted.nonzero()
-        found[:, block][:, wanted] = stack.predict(evidence.at(lines[block][rows], columns))
-    return found + np.triu(found, 1).swapaxes(1, 2) if symmetric else found
+def _with_unmeasured_lines(problem: Problem, of_measured_part: Prediction) -> Prediction:
+    if not _has_empty_lines(problem):
+        return of_measured_part
+    prediction = Prediction(*np.zeros((3, *problem.shape), np.float32))
+    for matrix, part in zip(prediction, of_measured_part, strict=True):
+        matrix[np.ix_(*problem.measured)] = part
+    fill_unmeasured(problem, prediction)
+    return prediction
 
 
-def _unmeasured(problem: Problem, found: np.ndarray) -> None:
-    """Fill in the empty rows of `found` and then its empty columns, where the former count as measured."""
-    whole, seen = np.where(problem.observed, problem.values, found[0]).astype(np.float32), problem.observed
-    for axis, labels in enumerate((problem.rows, problem.columns)):
-        measured, others = problem.measured[axis], problem.measured[1 - axis] | bool(axis)
-        if measured.all():
-            continue
-        lines, target = np.moveaxis(whole, axis, 0), np.moveaxis(found, axis + 1, 1)
-        priors = problem.priors if axis or problem.kind == "interactions" else {}
-        kernels = prior_kernels(priors, labels)
-        direct, rng = ([prior.among(labels) for prior in priors.values()], generator(problem.seed, "unmeasured"))
-        evidence = from_priors(lines[:, others], measured, kernels, direct)
-        if problem.symmetric:
-            evidence.shared.extend(links[:, others] for links in links_of(kernels, direct))
-        if not (axis and problem.symmetric):
-            examples = np.argwhere(np.moveaxis(seen, axis, 0)[:, others])
-            rows, columns = examples[rng.permutation(len(examples))[: 2 * ENOUGH_ENTRIES]].T
-            stack = _stacked(problem, evidence, evidence.at(rows, columns), lines[:, others][rows, columns], rows)
-        block = np.ix_(~measured, others)
-        target[:, block[0], block[1]] = _predicted((0, others.sum()), evidence, stack, np.flatnonzero(~measured), False)
-        lines[block] = target[0][block]
+def _in_input_units(problem: Problem, scaling: Scaling, standardized: np.ndarray) -> np.ndarray:
+    values = scaling.restore(symmetrized(problem, standardized))
+    if np.nanmin(problem.values) >= 0:  # intensities and fitnesses can't be negative
+        return np.maximum(values, 0)
+    return values
+
+
+def _members_table(stacked: _Stacked, scaling: Scaling) -> pd.DataFrame:
+    """Each member's own error and its share of the blend, best first."""
+    errors = [scaling.spread * tuned.error for tuned in stacked.tuned.values()]
+    shares = stacked.stack.shares[: len(errors)]
+    table = pd.DataFrame({"held_out_rmse": errors, "share": shares}, pd.Index(list(stacked.tuned), name="model"))
+    return table.sort_values("held_out_rmse")
+
+
+def _account_of(problem: Problem, members: pd.DataFrame) -> dict[str, str]:
+    """Which models were used, and why."""
+    models = list(members.index)
+    best = models[0] if models else "none"
+    if problem.priors and _has_empty_lines(problem):
+        models.append("prior_ridge")
+    rows, columns = (np.count_nonzero(lines) for lines in problem.measured)
+    shape = "a symmetric map" if problem.symmetric else f"a {rows:,} × {columns:,} matrix"
+    return {"models": " + ".join(models), "why": f"they suit {shape}, and {best} did best alone"}

@@ -1,145 +1,160 @@
-"""A small neural network that turns the evidence on an entry into an estimate and a 90% interval."""
+"""Stacking: turn an entry's features into an estimate and a calibrated 90% interval.
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+    estimate = blend + trust × correction
 
-import jax
-import jax.numpy as jnp
+The blend is a nonnegative combination of the members' estimates, and the correction is the network's prediction of
+what the blend misses. Both are fitted on training examples. The remaining examples set the trust, between 0 and 1,
+and calibrate the intervals.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
 import numpy as np
-import optax
 from scipy.optimize import nnls
 
-WIDTH, BATCH, BATCHES_PER_CALL = 64, 256, 100
-MOST_BATCHES, MOST_PASSES, RATE, DECAY = 4000, 20, 5e-3, 0.05
-TAIL = 0.05
-EVENNESS, SKEW = 0.6, 0.25
-"""Powers on an interval's learnt size and lopsidedness. Below 1, the same coverage takes less width on average."""
-STRONG = (0.94, 0.98)
-"""Between these quantiles of the estimate's size, the stretch passes to one set for the strongest alone."""
-_ADAM = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam(), optax.add_decayed_weights(DECAY))
+from genefill.data.blocks import row_blocks
+from genefill.numerics.scaling import Scaling
+from genefill.solvers.auto import network
+from genefill.solvers.auto.calibration import Calibration, Prediction
+from genefill.solvers.auto.features import Features
 
-Weights = dict[str, Any]
+CALIBRATION_SHARE = 0.15
+"""The share of the examples' groups that is kept from training, to calibrate on."""
+ENOUGH_CALIBRATION_GROUPS = 100
+LARGEST_CALIBRATION_SHARE = 0.4
+"""A small matrix gives up more than the usual share to reach that many groups, but no more than this."""
+
+SIZE_POWER = 0.6
+SKEW_POWER = 0.25
+"""Powers on an interval's learnt size and lopsidedness. Below 1, the same coverage takes less width on average.
+They were chosen on the yeast maps."""
+
+LEAST_SPREAD = 1e-5
+"""A feature that varies less than this is constant but for rounding, and is set to zero."""
+LARGEST_FEATURE = 25
+"""Standardised features are clipped to this, since far outside its training range the network can't be trusted."""
+LEAST_RESIDUAL = 1e-6
+TINY = 1e-12
+"""These two keep an exact blend, and a correction of zero, from dividing by zero."""
+ENTRIES_PER_BLOCK = 1 << 13
+"""The hidden layers of this many entries fit in a core's cache."""
 
 
-def _forward(weights: Weights, x: Any, xp: Any) -> tuple[Any, Any]:
-    """The correction to the blend, and the logs of the interval's reach below and above."""
-    hidden = xp.maximum(x @ weights["first"] + weights["first_bias"], 0)
-    hidden = xp.maximum(hidden @ weights["second"] + weights["second_bias"], 0)
-    out = hidden @ weights["last"] + weights["last_bias"]
-    return x @ weights["linear"] + out[:, 0] * (1 + xp.abs(x[:, 0])), xp.clip(out[:, 1:], -6, 6)
+class Examples(NamedTuple):
+    """Entries whose features were computed without their true value.
 
+    Attributes:
+        features: A row for each example, as `Features.at` gives them.
+        groups: Examples of one group, such as an entry that two folds held out, are not independent. So a group is
+            either trained on or calibrated on.
+    """
 
-def _loss(weights: Weights, x: jax.Array, y: jax.Array) -> jax.Array:
-    """Squared error, weighted down where entries are hard; and the pinball loss of each end, likewise."""
-    correction, logs = _forward(weights, x, jnp)
-    ease = jax.lax.stop_gradient(jnp.exp(-logs.mean(axis=1)))
-    beyond = jax.lax.stop_gradient(y - correction)[:, None] * jnp.array([-1, 1], x.dtype) - jnp.exp(logs)
-    pinball = jnp.maximum((1 - TAIL) * beyond, -TAIL * beyond).sum(axis=1)
-    return jnp.mean(jnp.minimum(ease, 4) * (y - correction) ** 2 + 2 * ease * pinball)
+    features: np.ndarray
+    truth: np.ndarray
+    groups: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: list["Examples"]) -> "Examples":
+        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
-@jax.jit
-def _train(state: Any, batches: tuple[jax.Array, jax.Array, jax.Array]) -> Any:
-    def update(state: Any, batch: Any) -> tuple[Any, None]:
-        (weights, moments), (x, y, rate) = state, batch
-        moves, moments = _ADAM.update(jax.grad(_loss)(weights, x, y), moments, weights)
-        return (jax.tree.map(lambda weight, move: weight - rate * move, weights, moves), moments), None
-
-    return jax.lax.scan(update, state, batches)[0]
+    def part(self, kept: np.ndarray) -> "Examples":
+        return Examples(self.features[kept], self.truth[kept], self.groups[kept])
 
 
 @dataclass(frozen=True)
 class Stack:
-    """Blends the members' estimates by their `shares`, and corrects the blend.
+    """A trained stack.
 
     Attributes:
-        mirror: The order that reads an entry's features from its other gene's side. Both readings are averaged.
-        trust: How much of the correction to apply.
-        strengths, stretches: What intervals are stretched by, against the size of the estimate.
+        feature_names: The features that it was trained on, and must be given.
+        swapped_order: On a symmetric map, see `Features.swapped_order`. Both orders are predicted, and averaged.
+        shares: The weight of each member's estimate in the blend.
+        scaling: Standardises the features for the network.
+        residual_size: The root mean square of what the blend misses, which is the unit of the network's outputs.
     """
 
+    feature_names: list[str]
+    swapped_order: np.ndarray | None
     shares: np.ndarray
-    weights: Weights
-    center: np.ndarray
-    spread: np.ndarray
-    unit: float
-    mirror: np.ndarray | None
+    scaling: Scaling
+    residual_size: float
+    weights: network.Weights
     trust: float = 1.0
-    strengths: tuple[float, ...] = (0.0, 1.0)
-    stretches: tuple[float, ...] = (1.0, 1.0)
+    calibration: Calibration = field(default_factory=Calibration)
 
     @classmethod
-    def learnt(
-        cls,
-        features: np.ndarray,
-        truth: np.ndarray,
-        estimates: int,
-        mirror: np.ndarray | None,
-        rng: np.random.Generator,
-    ) -> Self:
-        """The first few features are `estimates` of the truth."""
-        shares = nnls(features[:, :estimates].astype(float), truth)[0].astype(np.float32)
-        blend = features[:, :estimates] @ shares
-        if mirror is not None:
-            features, truth = np.concatenate([features, features[:, mirror]]), np.tile(truth, 2)
-            blend = np.tile(blend, 2)
-        center, spread = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float)
-        center, spread = center.astype(np.float32), np.where(spread > 1e-5, spread, np.inf).astype(np.float32)
-        x, y = _scaled(features, center, spread), (truth - blend).astype(np.float32)
-        unit = float(np.sqrt(np.mean(y**2))) or 1e-6
-        y /= unit
-        count = x.shape[1]
-        shapes = {"first": (count, WIDTH), "second": (WIDTH, WIDTH)}
-        weights = {name: rng.normal(0, shape[0] ** -0.5, shape) for name, shape in shapes.items()}
-        weights |= {f"{name}_bias": np.zeros(WIDTH) for name in shapes}
-        weights |= {"last": np.zeros((WIDTH, 3)), "last_bias": np.array([0, 0.4, 0.4])}
-        weights["linear"] = np.linalg.solve(x.T @ x + (100 + 1e-4 * len(x)) * np.eye(count), x.T @ y)
-        weights = {name: part.astype(np.float32) for name, part in weights.items()}
+    def fitted(cls, examples: Examples, like: Features, rng: np.random.Generator) -> Self:
+        """`like` is any set of the features that the examples have."""
+        calibrates = _calibration_examples(examples.groups, rng)
+        training = examples if calibrates.all() else examples.part(~calibrates)
+        return cls._trained(training, like, rng)._calibrated(examples.part(calibrates))
 
-        calls = -(-min(MOST_BATCHES, MOST_PASSES * len(x) // BATCH + 1) // BATCHES_PER_CALL)
-        progress = (np.arange(calls * BATCHES_PER_CALL) + 0.5) / (calls * BATCHES_PER_CALL)
-        rates = RATE * np.minimum(10 * progress, 1) * np.cos(np.pi / 2 * progress) ** 2
-        state = weights, jax.jit(_ADAM.init)(weights)
-        for rate in rates.astype(np.float32).reshape(calls, -1):
-            picked = rng.integers(len(x), size=(BATCHES_PER_CALL, BATCH))
-            state = _train(state, (x[picked], y[picked], rate))
-        return cls(shares, jax.tree.map(np.asarray, state[0]), center, spread, unit, mirror)
+    @classmethod
+    def _trained(cls, examples: Examples, like: Features, rng: np.random.Generator) -> Self:
+        features = examples.features
+        estimates = features[:, : len(like.estimates)]
+        shares = nnls(estimates.astype(float), examples.truth)[0].astype(np.float32)
+        residuals = (examples.truth - estimates @ shares).astype(np.float32)
+        if like.swapped_order is not None:
+            features = np.concatenate([features, features[:, like.swapped_order]])
+            residuals = np.tile(residuals, 2)
 
-    def predict(self, features: np.ndarray) -> np.ndarray:
-        """The estimate, the lower ends and the upper ends, as three rows."""
-        correction, logs = _forward(self.weights, _scaled(features, self.center, self.spread), np)
-        if self.mirror is not None:
-            other = _forward(self.weights, _scaled(features[:, self.mirror], self.center, self.spread), np)
-            correction, logs = (correction + other[0]) / 2, (logs + other[1]) / 2
-        estimate = self._blend(features) + self.trust * self.unit * correction
-        size = logs.mean(axis=1)
-        reach = self.unit * np.exp(EVENNESS * size + SKEW * (logs.T - size))
-        reach *= np.interp(np.abs(estimate), self.strengths, self.stretches)
-        return np.stack([estimate, estimate - reach[0], estimate + reach[1]])
+        spread = features.std(axis=0, dtype=float)
+        spread[spread <= LEAST_SPREAD] = np.inf
+        scaling = Scaling(features.mean(axis=0, dtype=float).astype(np.float32), spread.astype(np.float32))
+        residual_size = float(np.sqrt(np.mean(residuals**2))) or LEAST_RESIDUAL
+        weights = network.train(_network_input(features, scaling), residuals / residual_size, rng)
+        return cls(like.names, like.swapped_order, shares, scaling, residual_size, weights)
+
+    def _calibrated(self, examples: Examples) -> Self:
+        """The trust is the least-squares slope of what the blend misses on the network's correction."""
+        blend = self._blend(examples.features)
+        correction = self._predict_table(examples.features).estimate - blend
+        slope = correction @ (examples.truth - blend) / (correction @ correction + TINY)
+        stack = replace(self, trust=float(np.clip(slope, 0, 1)))
+        return replace(stack, calibration=Calibration.fitted(stack._predict_table(examples.features), examples.truth))
+
+    def predict(self, features: Features, wanted: np.ndarray) -> Prediction:
+        """Matrices shaped like `wanted`, with the prediction where that is true and zeros elsewhere."""
+        assert features.names == self.feature_names, "a stack must be given the features that it was trained on"
+        matrices = Prediction(*np.zeros((3, *wanted.shape), np.float32))
+        for block in row_blocks(wanted.shape, ENTRIES_PER_BLOCK):
+            rows, columns = wanted[block].nonzero()
+            rows += block.start
+            prediction = self._predict_table(features.at(rows, columns))
+            for matrix, entries in zip(matrices, prediction, strict=True):
+                matrix[rows, columns] = entries
+        return matrices
+
+    def _predict_table(self, features: np.ndarray) -> Prediction:
+        residual, log_half_widths = self._network_output(features)
+        estimate = self._blend(features) + self.trust * self.residual_size * residual
+        log_size = log_half_widths.mean(axis=1)
+        log_skew = log_half_widths.T - log_size
+        below, above = self.residual_size * np.exp(SIZE_POWER * log_size + SKEW_POWER * log_skew)
+        return self.calibration.apply(Prediction(estimate, estimate - below, estimate + above))
 
     def _blend(self, features: np.ndarray) -> np.ndarray:
         return features[:, : len(self.shares)] @ self.shares
 
-    def calibrated(self, features: np.ndarray, truth: np.ndarray) -> Self:
-        """On entries that it wasn't trained on, by split conformal prediction."""
-        correction, wanted = self.predict(features)[0] - self._blend(features), truth - self._blend(features)
-        trust = float(np.clip(correction @ wanted / (correction @ correction + 1e-12), 0, 1))
-        estimate, lower, upper = replace(self, trust=trust).predict(features)
-        needed = np.abs(truth - estimate) / np.maximum(
-            np.where(truth < estimate, estimate - lower, upper - estimate), 1e-9
-        )
-        strengths = tuple(np.quantile(np.abs(estimate), STRONG))
-        strong = needed[np.abs(estimate) >= strengths[1]]
-        extra = max(_enough(strong) / max(_enough(needed), 1e-9), 1) if len(strong) >= 10 else 1
-        stretch = _enough(needed / np.interp(np.abs(estimate), strengths, (1, extra)))
-        return replace(self, trust=trust, strengths=strengths, stretches=(stretch, _enough(needed) * extra))
+    def _network_output(self, features: np.ndarray) -> network.Output:
+        output = network.forward(self.weights, _network_input(features, self.scaling))
+        if self.swapped_order is None:
+            return output
+        swapped = network.forward(self.weights, _network_input(features[:, self.swapped_order], self.scaling))
+        residual = (output.residual + swapped.residual) / 2
+        return network.Output(residual, (output.log_half_widths + swapped.log_half_widths) / 2)
 
 
-def _enough(needed: np.ndarray) -> float:
-    """The stretch that covers a new entry nine times in ten."""
-    return float(np.quantile(needed, min((1 - 2 * TAIL) * (1 + 1 / len(needed)), 1)))
+def _calibration_examples(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """True for the examples of a random share of the groups."""
+    distinct, group_of_example = np.unique(groups, return_inverse=True)
+    count = len(distinct)
+    share = np.clip(ENOUGH_CALIBRATION_GROUPS / count, CALIBRATION_SHARE, LARGEST_CALIBRATION_SHARE)
+    group_calibrates = rng.permutation(count) < share * count
+    return group_calibrates[group_of_example]
 
 
-def _scaled(features: np.ndarray, center: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """Far outside its training range the network isn't to be trusted."""
-    return np.clip((features - center) / spread, -25, 25)
+def _network_input(features: np.ndarray, scaling: Scaling) -> np.ndarray:
+    return np.clip(scaling.standardize(features), -LARGEST_FEATURE, LARGEST_FEATURE)

@@ -8,6 +8,7 @@ from genefill.datasets.synthetic import Synthetic
 from genefill.missingness import Cross, Prediction, Random, hide
 from genefill.scoring.base import Trial
 from genefill.scoring.entries import HiddenEntries
+from genefill.solvers.auto.prior_features import RowPriors, prior_features
 from genefill.solvers.base import solve
 from genefill.solvers.registry import named_solver
 
@@ -53,3 +54,21 @@ def test_wins_on_a_rectangular_screen(real_data):
     screen = genefill.Dataset.of(block, kind="interactions", priors=whole.priors)
     found = {name: scores(screen, Random(), name)["pearson"] for name in ("auto", "soft_impute", "ngmc", "wnn", "lls")}
     assert max(found, key=found.get) == "auto", found
+
+
+def test_intervals_of_unmeasured_genes_cover_when_the_priors_say_nothing_of_them():
+    """The network knows the query genes alone. Training that leaked a gene's own values made these far too narrow."""
+    dataset = Synthetic(genes=60, library=200).load()
+    assert scores(dataset, Prediction(0.3), "auto")["coverage"] > 0.8
+
+
+def test_the_features_of_a_held_out_gene_do_not_depend_on_its_values():
+    problem = Synthetic(genes=60, symmetric=True).load().problem()
+    filled = np.nan_to_num(problem.values).astype(np.float32)
+    held_out = np.arange(60) < 6
+    changed = np.where(held_out[:, None] | held_out, 99, filled)
+    priors = RowPriors.of(problem, problem.rows)
+    entries = np.nonzero(np.ones((6, 54)))
+    before = prior_features(filled, ~held_out, held_out, ~held_out, priors).at(*entries)
+    after = prior_features(changed, ~held_out, held_out, ~held_out, priors).at(*entries)
+    np.testing.assert_array_equal(before, after)

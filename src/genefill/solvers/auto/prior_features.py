@@ -1,0 +1,77 @@
+"""What is known of a row that has no values: the other rows, weighted by what the priors say of their genes."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from genefill.data.dataset import Problem
+from genefill.solvers.auto.features import Features, Matrices
+from genefill.solvers.auto.profile_features import PROFILE_POWER, positive_correlations, prior_links, summing_to_one
+from genefill.solvers.prior_kernels import prior_kernels
+from genefill.solvers.prior_ridge import blended, leave_one_out_weights
+
+
+@dataclass(frozen=True, eq=False)
+class RowPriors:
+    """What the priors say of the rows' genes, as rows × rows matrices by name.
+
+    Attributes:
+        kernels: How alike two genes are.
+        networks: Each prior's own links.
+        pair_features: Only on a symmetric map, where an entry is a pair of those genes: what is known of the pair.
+    """
+
+    kernels: Matrices
+    networks: dict[str, sparse.csr_array]
+    pair_features: Matrices
+
+    @classmethod
+    def of(cls, problem: Problem, genes: pd.Index) -> Self:
+        kernels = prior_kernels(problem.priors, genes)
+        networks = {name: prior.among(genes) for name, prior in problem.priors.items()}
+        return cls(kernels, networks, prior_links(kernels, networks) if problem.symmetric else {})
+
+
+NO_PRIORS = RowPriors({}, {}, {})
+
+
+def prior_features(
+    filled: np.ndarray, sources: np.ndarray, targets: np.ndarray, columns: np.ndarray, priors: RowPriors
+) -> Features:
+    """The features of ``filled[targets][:, columns]``, which are computed from the `sources` rows alone.
+
+    `sources`, `targets` and `columns` are masks, and no row is both a source and a target.
+    """
+    known = filled[np.ix_(sources, columns)]
+    mean = {"column mean": known.mean(axis=0, keepdims=True)}
+    spread = {"column spread": known.std(axis=0, keepdims=True)}
+    if not priors.kernels:
+        return Features(mean, spread)
+
+    weights, variance = leave_one_out_weights(blended(priors.kernels), sources)
+    weights = weights[targets]
+    ridge = weights @ known
+    estimates = {"ridge on all priors": ridge}
+    for name, kernel in priors.kernels.items():
+        kernel_weights, _ = leave_one_out_weights(kernel**2, sources)
+        estimates[f"ridge on {name}"] = kernel_weights[targets] @ known
+    for name, network in priors.networks.items():
+        estimates[f"partners in {name}"] = summing_to_one(network[targets][:, sources]) @ known
+
+    similar_columns = summing_to_one(positive_correlations(known.T) ** PROFILE_POWER)
+    others = {
+        "ridge of squashed values": weights @ np.tanh(known),
+        "ridge of sizes": weights @ np.abs(known),
+        "ridge of positive parts": weights @ np.maximum(known, 0),
+        "ridge in similar columns": ridge @ similar_columns.T,
+        **mean,
+        **spread,
+        "ridge variance": variance[targets, None],
+        "ridge of row spreads": weights @ known.std(axis=1, keepdims=True),
+    }
+    for name, of_pairs in priors.pair_features.items():
+        others[name] = of_pairs[np.ix_(targets, columns)]
+    return Features(estimates, others)

@@ -1,0 +1,169 @@
+"""What the other rows of a matrix say of each entry. For what the other columns say, pass the transpose.
+
+Values are standardised. The constants here were chosen on the yeast maps and arrays that docs/results.md names.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from genefill.data.blocks import row_blocks
+from genefill.numerics.kernels import cosines, tempered
+from genefill.numerics.neighbours import best, graph_of
+from genefill.solvers.auto.features import Matrices
+from genefill.solvers.prior_kernels import mean_of
+
+MOST_ROWS_FOR_DENSE = 2000
+"""With more rows than this, a weight for every pair of them costs too much, and each keeps only its nearest."""
+NEAREST_KEPT = 60
+"""How many it then keeps."""
+
+BROAD_POWER = 3
+NARROW_POWER = 8
+"""A neighbour's weight is its correlation to one of these powers. The higher leaves only the very nearest."""
+PROFILE_POWER = 4
+"""The power where one set of weights serves."""
+PRIOR_POWER = 3
+"""The power on a prior's kernel."""
+
+SHRINKAGE = np.float32(0.02)
+"""Added to the weight of the neighbours that have an entry, so that a mean of few is drawn toward 0."""
+PRIOR_SHRINKAGE = np.float32(0.1)
+"""The same for neighbours in the priors, whose weights aren't scaled to sum to 1."""
+SPREAD_PRIOR_ENTRIES = 2
+"""A row's spread is drawn toward 1, as if it had this many more entries of that size."""
+RIDGE = 0.7
+"""The penalty of the regression on all other rows, times the number of rows for each column."""
+LEAST_SPREAD = np.float32(1e-3)
+TINY = np.float32(1e-12)
+"""These two keep a constant row, and a row with no neighbour, from dividing by zero."""
+
+
+def row_summaries(values: np.ndarray, estimate: np.ndarray) -> Matrices:
+    """How much each row varies, how badly the estimate fits it, and how much of it is observed."""
+    count = np.sum(~np.isnan(values), axis=1, keepdims=True, dtype=np.float32)
+
+    def spread(deviations: np.ndarray) -> np.ndarray:
+        squares = np.nansum(deviations**2, axis=1, keepdims=True)
+        return np.sqrt((squares + SPREAD_PRIOR_ENTRIES) / (count + SPREAD_PRIOR_ENTRIES))
+
+    return {
+        "spread": spread(values),
+        "residual spread": spread(values - estimate),
+        "share observed": count / values.shape[1],
+    }
+
+
+def neighbour_means(values: np.ndarray, estimate: np.ndarray) -> Matrices:
+    """For each entry, weighted means of its column over the rows most correlated with its row.
+
+    A `support` is the share of the weight that falls on rows in which the column is observed.
+    """
+    observed = (~np.isnan(values)).astype(np.float32)
+    known = np.nan_to_num(values)
+    residuals = observed * (known - estimate)
+    correlations = positive_correlations(np.where(observed > 0, known, estimate))
+
+    def means(name: str, power: int, quantities: Matrices) -> Matrices:
+        weights = summing_to_one(correlations**power)
+        support = weights @ observed + SHRINKAGE
+        features = {f"{name} support": support}
+        for quantity, matrix in quantities.items():
+            features[f"{name} {quantity}"] = weights @ matrix / support
+        return features
+
+    sizes = np.abs(known)
+    broad = {"value": known, "size": sizes, "squashed value": np.tanh(known), "residual": residuals}
+    narrow = {"value": known, "size": sizes, "residual": residuals}
+    return means("broad neighbours'", BROAD_POWER, broad) | means("nearest neighbours'", NARROW_POWER, narrow)
+
+
+def prior_neighbour_means(values: np.ndarray, kernels: Mapping[str, np.ndarray]) -> Matrices:
+    """For each entry, the mean of its column over the genes that the priors put near its row's gene."""
+    weights = mean_of(kernels, "near", PRIOR_POWER)
+    np.fill_diagonal(weights, 0)
+    support = weights @ (~np.isnan(values)).astype(np.float32) + PRIOR_SHRINKAGE
+    return {
+        "prior neighbours' log support": np.log(support),
+        "prior neighbours' value": weights @ np.nan_to_num(values) / support,
+    }
+
+
+class Regression(NamedTuple):
+    predicted: np.ndarray
+    partial_correlations: np.ndarray
+
+
+def regress_on_other_rows(filled: np.ndarray) -> Regression:
+    """Ridge regression of each row's tanh-squashed profile on all others.
+
+    With P the inverse of the rows' regularised covariance, row i's residual is (P·X)ᵢ / Pᵢᵢ, so one inverse
+    gives every regression. Squashing keeps a few strong scores from deciding the fit.
+    """
+    rows, columns = filled.shape
+    squashed = np.tanh(filled)
+    squashed -= squashed.mean(axis=1, keepdims=True)
+    spread = squashed.std(axis=1, keepdims=True) + LEAST_SPREAD
+    squashed /= spread
+    penalty = np.float32(RIDGE * rows / columns) * np.eye(rows, dtype=np.float32)
+    precision = np.linalg.inv(squashed @ squashed.T / columns + penalty)
+    diagonal = precision.diagonal()[:, None]
+    residuals = precision @ squashed / diagonal
+    return Regression((squashed - residuals) * spread, -precision / np.sqrt(diagonal * diagonal.T))
+
+
+class PairFeatures(NamedTuple):
+    of_entry: Matrices
+    of_first_gene: Matrices
+
+
+def pair_similarities(filled: np.ndarray, links: Matrices) -> PairFeatures:
+    """On a symmetric map, how alike a pair's two genes are, and how alike the first's neighbours are to the second.
+
+    Genes with one profile work together, and tend to interact positively. `links` is what the priors say of each pair.
+    """
+    profiles = tempered(filled)
+    correlations = profiles @ profiles.T
+    np.fill_diagonal(correlations, 0)
+    shared_neighbours = cosines(correlations * np.abs(correlations))
+    weights = summing_to_one(np.maximum(correlations, 0) ** PROFILE_POWER)
+    of_neighbours = {"correlation": correlations, **links}
+    return PairFeatures(
+        {"correlation": correlations, "shared neighbours": shared_neighbours, **links},
+        {f"neighbours' {name}": weights @ matrix for name, matrix in of_neighbours.items()},
+    )
+
+
+def prior_links(kernels: Mapping[str, np.ndarray], networks: Mapping[str, sparse.csr_array]) -> Matrices:
+    """What the priors say of each pair of genes itself: how alike they are, and whether they are linked."""
+    links = {name: kernel.copy() for name, kernel in kernels.items()}
+    for name, network in networks.items():
+        links[f"link in {name}"] = (network + network.T).sign().astype(np.float32).toarray()
+    for matrix in links.values():
+        np.fill_diagonal(matrix, 0)
+    return links
+
+
+def positive_correlations(filled: np.ndarray) -> Any:
+    """Between different rows, with 0 for a negative one. It is sparse if there are many rows."""
+    profiles = tempered(filled)
+
+    def of_block(block: slice) -> np.ndarray:
+        correlations = np.maximum(profiles[block] @ profiles.T, 0)
+        np.fill_diagonal(correlations[:, block], 0)
+        return correlations
+
+    count = len(profiles)
+    if count <= MOST_ROWS_FOR_DENSE:
+        return of_block(slice(None))
+    nearest = [best(of_block(block), NEAREST_KEPT) for block in row_blocks((count, count))]
+    positions = np.concatenate([positions for positions, _ in nearest])
+    weights = np.concatenate([weights for _, weights in nearest])
+    return graph_of(positions, weights)
+
+
+def summing_to_one(weights: Any) -> Any:
+    """Each row over its sum. A row of zeros stays so."""
+    return weights / (weights.sum(axis=1)[:, None] + TINY)

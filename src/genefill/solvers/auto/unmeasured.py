@@ -1,0 +1,87 @@
+"""Predict the rows and columns that have no observed value, with a second stack that learns from the priors."""
+
+import math
+
+import numpy as np
+
+from genefill.data.dataset import Problem
+from genefill.solvers.auto.calibration import Prediction
+from genefill.solvers.auto.prior_features import NO_PRIORS, RowPriors, prior_features
+from genefill.solvers.auto.stack import Examples, Stack
+from genefill.support.errors import Refusal
+from genefill.support.randomness import generator
+
+FOLDS = 10
+"""The measured rows are split into this many folds, so that each is predicted from nearly all the others."""
+ENOUGH_ROWS = 1000
+"""Once the folds have held out this many rows, further ones aren't worth their kernels' inverses."""
+FEWEST_ROWS = 2
+"""One is held out, and is predicted from the other."""
+MOST_EXAMPLES = 300_000
+"""The network's training draws about a million, so more would hardly be used."""
+
+
+def fill_unmeasured(problem: Problem, prediction: Prediction) -> None:
+    """Write the empty rows and columns into a prediction that has the other entries already.
+
+    Empty rows come first, in the measured columns. Then come the empty columns, in all rows, so that where an empty
+    row crosses an empty column there is a prediction to go on. Columns are handled as the rows of the transpose.
+    """
+    measured = problem.measured
+    filled = np.where(problem.observed, problem.values, prediction.estimate).astype(np.float32)
+
+    if not measured.rows.all():
+        rows_are_genes = problem.kind == "interactions"
+        priors = RowPriors.of(problem, problem.rows) if rows_are_genes else NO_PRIORS
+        stack = _train(problem, filled, problem.observed, priors)
+        _predict_rows(stack, filled, measured.rows, measured.columns, priors, into=prediction)
+        filled[~measured.rows] = prediction.estimate[~measured.rows]
+
+    if not measured.columns.all():
+        if not problem.symmetric:  # on a symmetric map the columns are the rows, so their priors and stack serve again
+            priors = RowPriors.of(problem, problem.columns)
+            stack = _train(problem, filled.T, problem.observed.T, priors)
+        transposed = Prediction(*(matrix.T for matrix in prediction))
+        every_row = np.ones(problem.shape[0], bool)
+        _predict_rows(stack, filled.T, measured.columns, every_row, priors, into=transposed)
+
+
+def _train(problem: Problem, filled: np.ndarray, observed: np.ndarray, priors: RowPriors) -> Stack:
+    """Each fold of measured rows is treated as unmeasured, and its observed entries become the examples.
+
+    Leaving out one row at a time would be cheaper, but the network learns to read a row's values from the small
+    differences between means with and without it.
+    """
+    measured_rows = observed.sum(axis=1) > 0
+    measured_columns = observed.sum(axis=0) > 0
+    if np.count_nonzero(measured_rows) < FEWEST_ROWS:
+        raise Refusal("too few rows or columns have values to predict the empty ones from")
+    rng = generator(problem.seed, "unmeasured")
+    shuffled = rng.permutation(np.flatnonzero(measured_rows))
+    folds = np.array_split(shuffled, min(FOLDS, len(shuffled)))
+    folds = folds[: math.ceil(ENOUGH_ROWS / len(folds[0]))]
+
+    by_fold = []
+    for fold in folds:
+        targets = np.isin(np.arange(len(filled)), fold)
+        sources = measured_rows & ~targets
+        # On a symmetric map a gene's column holds its values again, so that is left out too.
+        columns = sources if problem.symmetric else measured_columns
+        features = prior_features(filled, sources, targets, columns, priors)
+
+        block = np.ix_(targets, columns)
+        entries = rng.permutation(np.argwhere(observed[block]))[: MOST_EXAMPLES // len(folds)]
+        at = (entries[:, 0], entries[:, 1])
+        row_of_entry = np.flatnonzero(targets)[entries[:, 0]]
+        by_fold.append(Examples(features.at(*at), filled[block][at], groups=row_of_entry))
+    return Stack.fitted(Examples.joined(by_fold), features, generator(problem.seed, "stacking"))
+
+
+def _predict_rows(
+    stack: Stack, filled: np.ndarray, measured: np.ndarray, columns: np.ndarray, priors: RowPriors, into: Prediction
+) -> None:
+    """Predict the rows that are not `measured`, in these columns."""
+    features = prior_features(filled, measured, ~measured, columns, priors)
+    every_entry = np.ones((np.count_nonzero(~measured), np.count_nonzero(columns)), bool)
+    for matrix, values in zip(into, stack.predict(features, every_entry), strict=True):
+        matrix[np.ix_(~measured, columns)] = values

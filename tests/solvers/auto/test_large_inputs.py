@@ -1,0 +1,50 @@
+"""The branches that large matrices take, reached by making their thresholds small."""
+
+import numpy as np
+import pytest
+
+from genefill.datasets.synthetic import Synthetic
+from genefill.metrics import rmse
+from genefill.missingness import Prediction, Random, hide
+from genefill.solvers.auto import members, profile_features, solver, unmeasured
+from genefill.solvers.auto.solver import Auto
+from genefill.solvers.baselines.controls import Mean
+
+MAP = Synthetic(genes=100, symmetric=True).load()
+
+
+def error_of(fit, holdout):
+    return rmse(holdout.truth, holdout.predicted(fit.estimate))
+
+
+def test_sparse_correlations_are_the_strongest_of_the_dense_ones(monkeypatch):
+    filled = np.random.default_rng(0).normal(size=(50, 20)).astype(np.float32)
+    dense = profile_features.positive_correlations(filled)
+    monkeypatch.setattr(profile_features, "MOST_ROWS_FOR_DENSE", 10)
+    monkeypatch.setattr(profile_features, "NEAREST_KEPT", 5)
+    fifth_strongest = np.sort(dense, axis=1)[:, [-5]]
+    expected = np.where(dense >= fifth_strongest, dense, 0)
+    np.testing.assert_allclose(profile_features.positive_correlations(filled).toarray(), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("dense_limit", [50, 95], ids=["below the measured genes", "between measured and all genes"])
+def test_unmeasured_genes_of_a_large_map(monkeypatch, dense_limit):
+    problem, holdout = hide(MAP.problem(), Prediction(0.2))
+    monkeypatch.setattr(profile_features, "MOST_ROWS_FOR_DENSE", dense_limit)
+    monkeypatch.setattr(profile_features, "NEAREST_KEPT", 20)
+    monkeypatch.setattr(unmeasured, "ENOUGH_ROWS", 40)
+    assert error_of(Auto().fit(problem), holdout) < 0.8 * error_of(Mean().fit(problem), holdout)
+
+
+def test_past_every_limit_soft_impute_and_the_neighbours_are_left(monkeypatch):
+    problem, holdout = hide(MAP.problem(), Random(0.2))
+    usual = Auto().fit(problem)
+    for module in (members, solver):
+        monkeypatch.setattr(module, "LONGEST_KERNEL", 50)
+    monkeypatch.setattr(members, "LARGEST_MAP_FOR_EM", 50)
+    monkeypatch.setattr(solver, "ENOUGH_EXAMPLES", 1500)
+    monkeypatch.setattr(solver, "MOST_ENTRIES_FOR_TWO_THREADS", 0)
+    fit = Auto().fit(problem)
+    assert fit.chosen["models"] == "soft_impute"
+    assert "auto uses no network past 50 genes" in fit.notes
+    assert error_of(fit, holdout) < 1.1 * error_of(usual, holdout)
