@@ -2,25 +2,106 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from genefill import validation
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
+from genefill.missingness import Holdout
 from genefill.numerics.iteration import numerics
 from genefill.solvers.base import REAL_VALUED
-from genefill.solvers.ngmc.model import Factors, Model
+from genefill.solvers.ngmc.model import Model, Settings
+from genefill.solvers.ngmc.objective import Parameters
 from genefill.support.options import Count, NonNegative, Positive
 
 LARGEST_RANK = 160
-TUNING_TOLERANCE, TUNING_STEPS = 1e-3, 200
+"""The search for a rank starts no higher than this, since the cost of an update grows with the rank."""
+TUNING_TOLERANCE = 1e-3
+"""Looser than the final fit's, since a fit of the search has only to be compared with the others."""
+TUNING_UPDATES = 200
+"""The most updates in a fit of the search. Each starts from the best so far, and so needs few."""
+STRENGTH_FACTOR = 1.3
+"""One move of the search in the penalties' overall strength. It is small, as the first guess follows the data."""
+RATIO_FACTOR = 3.0
+"""One move in the network penalty's ratio to the other. It is large, as nothing tells a network's worth beforehand."""
+RANK_FACTOR = 0.5
+"""One move in the rank. A fit can be truncated but not widened, so the search goes down from the largest."""
+RATIO_EXPONENT = 0.4
+"""The penalty is the strength over (1 + ratio) to this power: the network term does a part of the shrinking."""
+WHOLE_GENES_ABOVE = 0.1
+"""Where more than this share of the holes lie in unmeasured genes, the networks are tuned on held-out genes too."""
+HELD_OUT_GENES = 0.15
+"""The share of the entries that is held out then. Whole genes say less than scattered entries, so more are needed."""
+
+
+class _Given(NamedTuple):
+    """The settings as the user gave them. Those that are ``None`` are to be chosen."""
+
+    rank: int | None
+    penalty: float | None
+    network_penalty: float | None
+
+    def to_choose(self) -> list[str]:
+        return [name for name, value in self._asdict().items() if value is None]
+
+    def search_factors(self) -> dict[str, float]:
+        """The coordinates that the search moves along, and by what factor.
+
+        The network term shrinks the factors too, so the two penalties aren't searched as they are. The coordinates
+        are their overall `strength`, their `ratio`, and the `rank`.
+        """
+        factors = {}
+        if self.penalty is None:
+            factors["strength"] = STRENGTH_FACTOR
+        if self.network_penalty is None:
+            factors["ratio"] = RATIO_FACTOR
+        if self.rank is None:
+            factors["rank"] = RANK_FACTOR
+        return factors
+
+    def settings_at(self, point: Mapping[str, float]) -> Settings:
+        """The settings at a point of the search."""
+        if self.network_penalty is None:
+            penalty = self.penalty or point["strength"] / (1 + point["ratio"]) ** RATIO_EXPONENT
+            network_penalty = point["ratio"] * penalty
+        else:
+            penalty = self.penalty or point["strength"]
+            network_penalty = self.network_penalty
+        return Settings(float(penalty), float(network_penalty), int(point["rank"]))
 
 
 @dataclass(frozen=True)
 class MC:
-    """Matrix completion by two factors under a logistic link: `NGMC` with no network."""
+    """Matrix completion by two factors under a logistic link: `NGMC` with no network.
+
+    With G the data scaled to [0, 1], g(x) = 1/(1 + e^(−x/2)), and Ω keeping the observed entries, it minimises::
+
+        ½‖Ω(G − g(B + FHᵀ))‖² + ½·penalty·(‖F‖² + ‖H‖²)
+
+    over F and H, which have `rank` columns.
+
+    Args:
+        rank: The paper's k. ``None`` chooses it on held-out entries.
+        penalty: The paper's λ_F = λ_H. ``None`` chooses it on held-out entries.
+        optimizer: The name of a first-order optimiser in optax, such as "adam" or "sgd".
+        learning_rate: The first step size, which is halved whenever the objective rises. It is relative to the
+            size of the factors' entries, except with "sgd".
+        tolerance: Stop once the objective's relative change over ten updates is within this.
+        max_steps: The most updates in the final fit.
+
+    Example:
+        >>> import genefill
+        >>> table = [[1, 9, 1], [5, 5, 5], [9, 1, float("nan")], [8, 2, 8], [2, 8, 2]]
+        >>> bool(genefill.complete(table, solver="mc", rank=1, penalty=0.001)[2, 2] > 8)
+        True
+
+    Reference: Žitnik and Zupan, J Comput Biol 22, 2015.
+
+    Unlike the paper, the link has an intercept B, which the data's mean sets, and the default optimiser is Adam.
+    """
 
     rank: Count | None = None
     penalty: Positive | None = None
@@ -33,71 +114,82 @@ class MC:
     outputs = ("estimate",)
 
     def fit(self, problem: Problem) -> Fit:
+        given = self._given(problem)
         with numerics():
-            model = self._model(problem)
-            given = {"rank": self.rank, "penalty": self.penalty, "network_penalty": self._network_penalty(problem)}
-            settings: Mapping[str, Any] = given
-            start, tables = model.start(self.rank or _widest(problem)), {}
-            if None in given.values():
+            model = self._model(problem, scaled_like=problem)
+            start = model.random_start(self.rank or _largest_rank(problem))
+            if given.rank is None or given.penalty is None or given.network_penalty is None:
                 choice = self._tune(problem, start, given)
-                path = choice.path.apply(
-                    lambda row: _settled(given, row) | {"rmse": row.rmse}, axis=1, result_type="expand"
-                )
-                settings, start, tables = (_settled(given, choice.settings), choice.fitted, {"validation": path})
-            found = model.minimize(
-                start, settings["penalty"], settings["network_penalty"], self.tolerance, self.max_steps
-            )
+                settings = given.settings_at(choice.settings)
+                start = choice.fitted
+                tuning = _tuning_table(given, choice.path)
+            else:
+                settings = Settings(given.penalty, given.network_penalty, given.rank)
+                tuning = None
+            result = model.minimize(start, settings, self.tolerance, self.max_steps)
             return Fit(
-                estimate=model.estimate(found.state),
-                history=found.history,
-                converged=found.converged,
-                chosen={name: settings[name] for name in given if given[name] is None},
-                tables=tables | model.weight_tables(found.state),
+                estimate=model.estimate(result.state),
+                history=result.history,
+                converged=result.converged,
+                chosen={name: getattr(settings, name) for name in given.to_choose()},
+                tuning=tuning,
+                tables=model.weight_tables(result.state),
             )
 
-    def _model(self, problem: Problem, like: Problem | None = None) -> Model:
-        return Model(problem, like or problem, self.optimizer, self.learning_rate, getattr(self, "shuffled", False))
+    def _given(self, problem: Problem) -> _Given:
+        return _Given(self.rank, self.penalty, network_penalty=0.0)
 
-    def _network_penalty(self, problem: Problem) -> float | None:
-        return 0.0
+    def _shuffles_networks(self) -> bool:
+        return False
 
-    def _tune(self, problem: Problem, start: Factors, given: Mapping[str, Any]) -> validation.Choice:
-        # Held-out genes say less than scattered entries do, so more are needed.
-        whole_genes = bool(problem.priors) and sum(validation.empty_shares(problem)) > 0.1
-        training, holdout = validation.hold_out(
-            problem, 0.15 if whole_genes else 0.05, whole_genes=None if whole_genes else False
+    def _model(self, problem: Problem, scaled_like: Problem) -> Model:
+        return Model(
+            problem,
+            scaled_like,
+            optimizer=self.optimizer,
+            learning_rate=self.learning_rate,
+            shuffled=self._shuffles_networks(),
         )
-        model = self._model(training, problem)
 
-        def fit(point: Mapping[str, float], best: Factors | None) -> Factors:
-            settings = _settled(given, point)
-            factors = best.truncated(settings["rank"]) if best else start
-            penalties = settings["penalty"], settings["network_penalty"]
-            return model.minimize(factors, *penalties, TUNING_TOLERANCE, TUNING_STEPS).state
+    def _tune(self, problem: Problem, start: Parameters, given: _Given) -> validation.Choice:
+        training, holdout = _hold_out(problem)
+        model = self._model(training, scaled_like=problem)
 
-        point = {"strength": model.noise_penalty, "ratio": 1.0, "rank": start.rank}
-        moves = {"strength": ("penalty", 1.3), "ratio": ("network_penalty", 3.0), "rank": ("rank", 0.5)}
-        factors = {axis: factor for axis, (name, factor) in moves.items() if given[name] is None}
-        predict = lambda fitted: holdout.predicted(model.estimate(fitted))  # noqa: E731
-        return validation.search(fit, point, factors, holdout, predict=predict, limits={"rank": (1, start.rank)})
+        def fit_at(point: Mapping[str, float], best_so_far: Parameters | None) -> Parameters:
+            settings = given.settings_at(point)
+            warm_start = start if best_so_far is None else best_so_far.truncated(settings.rank)
+            return model.minimize(warm_start, settings, TUNING_TOLERANCE, TUNING_UPDATES).state
+
+        def predict(parameters: Parameters) -> np.ndarray:
+            return holdout.predicted(model.estimate(parameters))
+
+        first_point = {"strength": model.first_penalty, "ratio": 1.0, "rank": start.rank}
+        limits = {"rank": (1, start.rank)}
+        return validation.search(fit_at, first_point, given.search_factors(), holdout, predict=predict, limits=limits)
 
 
 @dataclass(frozen=True)
 class NGMC(MC):
     """Network-guided matrix completion.
 
-    With G the data scaled to [0, 1] and g(x) = 1/(1 + e^(−x/2)), minimises::
+    With G the data scaled to [0, 1], g(x) = 1/(1 + e^(−x/2)), and Ω keeping the observed entries, it minimises::
 
-        ½‖P(G − g(B + FHᵀ))‖² + ½·penalty·(‖F‖² + ‖H‖²) + ½·network_penalty·Σᵢ‖Fᵢ − Σₚ Wᵢₚ Σⱼ Pᵢⱼ Fⱼ‖²
+        ½‖Ω(G − g(B + FHᵀ))‖² + ½·penalty·(‖F‖² + ‖H‖²) + ½·network_penalty·Σᵢ‖Fᵢ − Σₚ Wᵢₚ Σⱼ Pᵢⱼ Fⱼ‖²
 
-    where each network P has rows that sum to 1, and the weights W are learnt if there are several.
+    over F and H, which have `rank` columns. Each of the `networks` is a matrix P whose rows sum to 1. If there are
+    several, each gene's weights W for them are learnt too.
 
     Args:
-        rank, penalty, network_penalty: The paper's k, λ_F = λ_H and λ_P. ``None`` chooses on held-out entries.
+        rank: The paper's k. ``None`` chooses it on held-out entries.
+        penalty: The paper's λ_F = λ_H. ``None`` chooses it on held-out entries.
+        optimizer: The name of a first-order optimiser in optax, such as "adam" or "sgd".
+        learning_rate: The first step size, which is halved whenever the objective rises. It is relative to the
+            size of the factors' entries, except with "sgd".
+        tolerance: Stop once the objective's relative change over ten updates is within this.
+        max_steps: The most updates in the final fit.
+        network_penalty: The paper's λ_P. ``None`` chooses it on held-out entries.
         networks: The names of the priors to use. ``None`` is all of them.
-        shuffled: Give each gene another's neighbours: the control for what a network adds.
-        optimizer: The name of a first-order optimiser in optax.
-        tolerance: On the objective's relative fall over ten steps.
+        shuffled: Give each gene another's neighbours. This is the control for what a network adds.
 
     Example:
         >>> import genefill, pandas as pd
@@ -109,8 +201,13 @@ class NGMC(MC):
         True
 
     Reference: Žitnik and Zupan, J Comput Biol 22, 2015, equation 5.
-    Unlike the paper, B is an intercept; a gene's weights are shares that sum to 1; a gene with no neighbour is exempt
-    from the network term; on a screen H is guided too; and a gene with no measurement is predicted from F alone.
+
+    Unlike the paper:
+        - The link has an intercept B, which the data's mean sets, and the default optimiser is Adam.
+        - A gene's weights are shares that sum to 1.
+        - A gene with no neighbour is exempt from the network term.
+        - On a screen H is guided too, and on expression H alone.
+        - On a symmetric map, a gene with no measurement is predicted from F alone.
     """
 
     network_penalty: NonNegative | None = None
@@ -119,21 +216,27 @@ class NGMC(MC):
 
     priors = ("networks",)
 
-    def _network_penalty(self, problem: Problem) -> float | None:
-        return self.network_penalty if problem.priors else 0.0
+    def _given(self, problem: Problem) -> _Given:
+        if not problem.priors:
+            return super()._given(problem)
+        return _Given(self.rank, self.penalty, self.network_penalty)
+
+    def _shuffles_networks(self) -> bool:
+        return self.shuffled
 
 
-def _widest(problem: Problem) -> int:
+def _largest_rank(problem: Problem) -> int:
     return int(np.clip(min(problem.shape) // 2, 1, LARGEST_RANK))
 
 
-def _settled(given: Mapping[str, Any], point: Mapping[str, float]) -> dict[str, Any]:
-    """The settings at a point of the search.
+def _hold_out(problem: Problem) -> tuple[Problem, Holdout]:
+    """Whole genes are held out only where there are such genes to predict, and networks to predict them from."""
+    if problem.priors and sum(validation.empty_shares(problem)) > WHOLE_GENES_ABOVE:
+        return validation.hold_out(problem, HELD_OUT_GENES)
+    return validation.hold_out(problem, whole_genes=False)
 
-    The network term shrinks factors too, so the search holds the overall `strength` of both penalties apart
-    from their `ratio`.
-    """
-    ratio = point["ratio"] if given["network_penalty"] is None else 0.0
-    penalty = given["penalty"] or point["strength"] / (1 + ratio) ** 0.4
-    network_penalty = ratio * penalty if given["network_penalty"] is None else given["network_penalty"]
-    return {"penalty": float(penalty), "network_penalty": float(network_penalty), "rank": int(point["rank"])}
+
+def _tuning_table(given: _Given, path: pd.DataFrame) -> pd.DataFrame:
+    """The search's path, with the solver's options in place of the search's coordinates."""
+    settings = [given.settings_at(point) for _, point in path.iterrows()]
+    return pd.DataFrame(settings, dtype=float).assign(rmse=path["rmse"])
