@@ -1,12 +1,16 @@
-"""NNSCB's objective and the paper's own updates, with a dense K."""
+"""NNSCB's objective and the paper's own updates, in its symbols and with a dense K."""
 
 import numpy as np
 
+TINY = 1e-12
+"""A guard against division by zero."""
+
 
 def co_binding(binding):
-    together = (binding @ binding.T > 0).astype(float)
-    scale = np.maximum(together.sum(axis=1), 1) ** -0.5
-    return scale[:, None] * together * scale
+    """K = D^−½ σ(BᵀB) D^−½, from genes × factors."""
+    bound_together = (binding @ binding.T > 0).astype(float)
+    scale = np.maximum(bound_together.sum(axis=1), 1) ** -0.5
+    return scale[:, None] * bound_together * scale
 
 
 def objective(x, a, s, k, weight):
@@ -14,10 +18,12 @@ def objective(x, a, s, k, weight):
 
 
 def updates(x, k, rank, weight, steps, rate):
+    """A and S, after projected gradient steps on A and multiplicative ones on S."""
     rng = np.random.default_rng(0)
-    a, s = rng.random((len(x), rank)), rng.random((rank, x.shape[1]))
+    a = rng.random((len(x), rank))
+    s = rng.random((rank, x.shape[1]))
     for _ in range(steps):
-        a = np.maximum(a + rate * (x - a @ s) @ s.T, 1e-12)
+        a = np.maximum(a + rate * (x - a @ s) @ s.T, TINY)
         a /= np.linalg.norm(a, axis=0)
-        s *= (a.T @ x + weight * s @ k) / (a.T @ a @ s + weight * s + 1e-12)
+        s *= (a.T @ x + weight * s @ k) / (a.T @ a @ s + weight * s + TINY)
     return a, s

@@ -1,56 +1,63 @@
-"""NNSCB's objective, minimised one module at a time with extrapolation."""
+"""Minimise NNSCB's objective by coordinate descent, a module at a time, with extrapolation."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
-from genefill.data.blocks import row_blocks
-from genefill.numerics.iteration import Iterated, iterate
-from genefill.numerics.products import for_products, times
+from genefill.numerics.iteration import iterate
+from genefill.solvers.nnscb.co_binding import CoBinding
 
 UPDATES_PER_STEP = 5
-MOMENTUM = 0.9
-"""What the extrapolation tends to while moves keep helping."""
+"""Updates in one compiled call. A single one may be refused, so convergence is judged over several."""
+FIRST_MOMENTUM = 0.5
+"""The share of the last move by which the next is extrapolated. It starts low, since the first moves are long."""
+MOST_MOMENTUM = 0.9
+"""What the momentum tends to while moves keep lowering the objective. At 1 the moves would never die down."""
+MOMENTUM_GROWTH = 0.1
+"""After a move that helps, the momentum goes this share of the way to the most. It rises slower than it falls."""
+MOMENTUM_DECAY = 0.7
+"""After a move that doesn't help, the momentum has overshot, and is multiplied by this."""
+OBJECTIVE_FLOOR = 1e-6
+"""Added to the objective, per entry, when its relative fall is judged. It lets a fit that has become exact stop."""
+SMALLEST_NORM = 1e-12
+"""A guard against division by zero."""
 
 
-class CoBinding(NamedTuple):
-    """K = D^−½ σ(BᵀB) D^−½, held per distinct set of factors and never as genes × genes.
+class Factorization(NamedTuple):
+    """The result of several restarts.
 
-    σ(BᵀB) is BᵀB less an `excess` for the few pairs that share more than one factor.
+    Attributes:
+        loadings: Each restart's Aᵀ: restarts × modules × samples, with rows of unit norm.
+        modules: Each restart's S: restarts × modules × the data's columns.
+        objectives: Each restart's final objective.
+        history: The restarts' mean objective after each step.
     """
 
-    signature: Any
-    scale: Any
-    factors: Any
-    excess: Any
+    loadings: np.ndarray
+    modules: np.ndarray
+    objectives: np.ndarray
+    history: np.ndarray
+    converged: bool
 
-    @classmethod
-    def of(cls, binding: sparse.csr_array) -> "CoBinding":
-        """From genes × factors."""
-        lists = pd.Series([row.tobytes() for row in np.split(binding.sorted_indices().indices, binding.indptr[1:-1])])
-        signature = pd.factorize(lists)[0].astype(np.int32)
-        factors, sizes = binding[np.unique(signature, return_index=True)[1]], np.bincount(signature)
-        shared = (factors[block] @ factors.T for block in row_blocks((len(sizes),) * 2))
-        excess = sparse.vstack([counts - counts.sign() for counts in shared], "csr")
-        degree = factors @ (factors.T @ sizes) - excess @ sizes
-        scale = (np.where(degree > 0, degree, np.inf) ** -0.5).astype(np.float32)[signature, None]
-        return cls(signature, scale, factors.astype(np.float32).toarray(), for_products(excess))
-
-    def applied(self, modules: jax.Array) -> jax.Array:
-        """SK, for the up and the down half of S alike."""
-        by_gene = modules.reshape(-1, len(self.signature)).T * self.scale
-        sums = jax.ops.segment_sum(by_gene, self.signature, len(self.factors))
-        spread = self.factors @ (self.factors.T @ sums) - times(self.excess, sums)
-        return (spread[self.signature] * self.scale).T.reshape(modules.shape)
+    def mean_product(self) -> np.ndarray:
+        """AS, averaged over the restarts."""
+        return np.concatenate(self.loadings).T @ np.concatenate(self.modules) / len(self.modules)
 
 
-class Point(NamedTuple):
-    """Aᵀ, S, and SK."""
+class _Objective(NamedTuple):
+    """What defines the objective: X with NaN in its holes, K or ``None`` for K = 0, and λ."""
+
+    data: Any
+    co_binding: CoBinding | None
+    weight: Any
+
+
+class _Point(NamedTuple):
+    """Aᵀ, S and SK. SK is linear in S, so it is extrapolated with S and is computed only once in an update."""
 
     loadings: Any
     modules: Any
@@ -58,72 +65,133 @@ class Point(NamedTuple):
 
 
 class _State(NamedTuple):
-    best: Point
-    before: Point
+    best: _Point
+    previous: _Point
     objective: Any
     momentum: Any
 
 
-def _sweep(rows: jax.Array, gram: jax.Array, target: jax.Array, settle: Any) -> jax.Array:
-    """Each row in turn moves to `settle(row, its pull)`."""
+def factorize(
+    data: np.ndarray,
+    starts: np.ndarray,
+    co_binding: CoBinding | None,
+    weight: float,
+    *,
+    tolerance: float,
+    max_steps: int,
+    fixed_loadings: bool = False,
+) -> Factorization:
+    """Fit all restarts together, each from S = 0.
+
+    Args:
+        starts: Each restart's first Aᵀ: restarts × modules × samples, with rows of unit norm.
+        fixed_loadings: Keep A as it starts, and fit S alone.
+    """
+    restarts, rank, _ = starts.shape
+    modules = np.zeros((restarts, rank, data.shape[1]), np.float32)
+    # Without K the product SK stays 0, and a single zero that broadcasts stands for it.
+    smoothed = np.zeros((restarts, 1, 1), np.float32) if co_binding is None else modules
+    start = _Point(starts, modules, smoothed)
+    states = _State(
+        best=start,
+        previous=start,
+        objective=np.full(restarts, np.inf, np.float32),
+        momentum=np.full(restarts, FIRST_MOMENTUM, np.float32),
+    )
+    objective = jax.device_put(_Objective(data, co_binding, np.float32(weight)))
+    result = iterate(partial(_step, objective, fixed_loadings), states, tolerance=tolerance, max_steps=max_steps)
+    return Factorization(
+        loadings=starts if fixed_loadings else np.asarray(result.state.best.loadings),
+        modules=np.asarray(result.state.best.modules),
+        objectives=np.asarray(result.state.objective),
+        history=result.history,
+        converged=result.converged,
+    )
+
+
+@partial(jax.jit, static_argnames="fixed_loadings")
+def _step(objective: _Objective, fixed_loadings: bool, states: _State) -> tuple[_State, jax.Array, jax.Array]:
+    """Several updates of every restart. It also gives their mean objective, and the largest relative fall."""
+    update_all = jax.vmap(partial(_update, objective, fixed_loadings))
+    after = jax.lax.fori_loop(0, UPDATES_PER_STEP, lambda _, states: update_all(states), states)
+    fall = (states.objective - after.objective) / (after.objective + OBJECTIVE_FLOOR * objective.data.size)
+    return after, after.objective.mean(), fall.max()
+
+
+def _update(objective: _Objective, fixed_loadings: bool, state: _State) -> _State:
+    """One pass over S and A, from a point that is extrapolated beyond the best one."""
+    best = state.best
+    ahead = jax.tree.map(lambda new, old: new + state.momentum * (new - old), best, state.previous)
+    # Filling the holes from the best point gives a loss that majorises the one on the observed entries.
+    filled = jnp.where(jnp.isnan(objective.data), best.loadings.T @ best.modules, objective.data)
+    ahead = ahead._replace(loadings=_to_nonnegative_unit(ahead.loadings, fallback=best.loadings))
+
+    moved = ahead._replace(modules=_updated_modules(objective, filled, ahead))
+    if not fixed_loadings:
+        moved = moved._replace(loadings=_updated_loadings(filled, moved))
+    if objective.co_binding is not None:
+        moved = moved._replace(smoothed=objective.co_binding.smooth(moved.modules))
+    return _accept_if_better(state, moved, _evaluate(objective, moved))
+
+
+def _updated_modules(objective: _Objective, filled: jax.Array, point: _Point) -> jax.Array:
+    """A projected gradient step on each row of S, whose length is one over a bound on the curvature."""
+    # The penalty's Hessian is λ(I − K), and I − K is at most 2I. The loss adds 1, since A's columns have unit norm.
+    penalty_curvature = 1 if objective.co_binding is None else 2
+    curvature = 1 + objective.weight * penalty_curvature
+
+    def update_row(row: jax.Array, negative_gradient: jax.Array, _: jax.Array) -> jax.Array:
+        return jnp.maximum(row + negative_gradient / curvature, 0)
+
+    linear_term = point.loadings @ filled - objective.weight * (point.modules - point.smoothed)
+    return _coordinate_descent(point.modules, point.loadings @ point.loadings.T, linear_term, update_row)
+
+
+def _updated_loadings(filled: jax.Array, point: _Point) -> jax.Array:
+    """Each column of A in turn becomes the nonnegative unit vector that fits best."""
+
+    def update_row(row: jax.Array, negative_gradient: jax.Array, curvature: jax.Array) -> jax.Array:
+        return _to_nonnegative_unit(curvature * row + negative_gradient, fallback=row)
+
+    return _coordinate_descent(point.loadings, point.modules @ point.modules.T, point.modules @ filled.T, update_row)
+
+
+def _coordinate_descent(
+    rows: jax.Array, gram: jax.Array, linear_term: jax.Array, update_row: Callable[..., jax.Array]
+) -> jax.Array:
+    """One pass over the rows R of a quadratic whose gradient is ``gram @ R − linear_term``.
+
+    Args:
+        update_row: Takes a row, its negative gradient and its entry on the diagonal of `gram`, and gives the new row.
+    """
 
     def update(k: jax.Array, rows: jax.Array) -> jax.Array:
-        return rows.at[k].set(settle(rows[k], target[k] - gram[k] @ rows, gram[k, k]))
+        negative_gradient = linear_term[k] - gram[k] @ rows
+        return rows.at[k].set(update_row(rows[k], negative_gradient, gram[k, k]))
 
     return jax.lax.fori_loop(0, len(rows), update, rows)
 
 
-def _unit(row: jax.Array, otherwise: jax.Array) -> jax.Array:
-    row = jnp.maximum(row, 0)
-    norm = jnp.linalg.norm(row, axis=-1, keepdims=True)
-    return jnp.where(norm > 1e-12, row / jnp.maximum(norm, 1e-12), otherwise)
+def _to_nonnegative_unit(rows: jax.Array, fallback: jax.Array) -> jax.Array:
+    """Clip each row at zero and scale it to unit norm. A row with no positive entry is taken from `fallback`."""
+    rows = jnp.maximum(rows, 0)
+    norms = jnp.linalg.norm(rows, axis=-1, keepdims=True)
+    return jnp.where(norms > SMALLEST_NORM, rows / jnp.maximum(norms, SMALLEST_NORM), fallback)
 
 
-def _update(data: jax.Array, links: CoBinding | None, weight: jax.Array, frozen: bool, state: _State) -> _State:
-    """Holes are filled from the best point, which majorises the loss. A move that doesn't help is not made."""
-    best, holes = state.best, jnp.isnan(data)
-    ahead = jax.tree.map(lambda new, old: new + state.momentum * (new - old), best, state.before)
-    filled, loadings = (jnp.where(holes, best.loadings.T @ best.modules, data), _unit(ahead.loadings, best.loadings))
-    # I − K is at most 2I, which bounds the penalty's curvature.
-    curvature = 1 + weight * (1 if links is None else 2)
-    target = loadings @ filled - weight * (ahead.modules - ahead.smoothed)
-    modules = _sweep(
-        ahead.modules, loadings @ loadings.T, target, lambda s, pull, _: jnp.maximum(s + pull / curvature, 0)
+def _evaluate(objective: _Objective, point: _Point) -> jax.Array:
+    residuals = jnp.where(jnp.isnan(objective.data), 0, objective.data - point.loadings.T @ point.modules)
+    penalty = jnp.sum(point.modules * (point.modules - point.smoothed))
+    return (jnp.sum(residuals**2) + objective.weight * penalty) / 2
+
+
+def _accept_if_better(state: _State, moved: _Point, value: jax.Array) -> _State:
+    """A move that would raise the objective is not made, so the next one starts from the best point itself."""
+    is_better = value <= state.objective
+    more_momentum = MOMENTUM_GROWTH * MOST_MOMENTUM + (1 - MOMENTUM_GROWTH) * state.momentum
+    return _State(
+        best=jax.tree.map(lambda new, old: jnp.where(is_better, new, old), moved, state.best),
+        previous=state.best,
+        objective=jnp.minimum(value, state.objective),
+        momentum=jnp.where(is_better, more_momentum, MOMENTUM_DECAY * state.momentum),
     )
-    if not frozen:
-        loadings = _sweep(
-            loadings, modules @ modules.T, modules @ filled.T, lambda a, pull, own: _unit(own * a + pull, a)
-        )
-    moved = Point(loadings, modules, best.smoothed if links is None else links.applied(modules))
-    misfit = jnp.sum(jnp.where(holes, 0, data - loadings.T @ modules) ** 2)
-    objective = (misfit + weight * jnp.sum(modules * (modules - moved.smoothed))) / 2
-    helps = objective <= state.objective
-    momentum = jnp.where(helps, 0.1 * MOMENTUM + 0.9 * state.momentum, 0.7 * state.momentum)
-    kept = jax.tree.map(lambda new, old: jnp.where(helps, new, old), moved, best)
-    return _State(kept, best, jnp.minimum(objective, state.objective), momentum)
-
-
-@partial(jax.jit, static_argnums=3)
-def _step(data: jax.Array, links: CoBinding | None, weight: jax.Array, frozen: bool, states: _State) -> Any:
-    update = jax.vmap(partial(_update, data, links, weight, frozen))
-    after = jax.lax.fori_loop(0, UPDATES_PER_STEP, lambda _, states: update(states), states)
-    # The floor lets a fit that has become exact stop.
-    fall = (states.objective - after.objective) / (after.objective + 1e-6 * data.size)
-    return after, after.objective.mean(), fall.max()
-
-
-def factorize(
-    data: np.ndarray, starts: np.ndarray, links: CoBinding | None, weight: float, *, frozen: bool = False, **limits: Any
-) -> Iterated[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Aᵀ, S and the objective of each restart, from restarts × modules × samples of unit rows.
-
-    Args:
-        frozen: Fit S alone.
-        limits: `iterate`'s.
-    """
-    modules = np.zeros((*starts.shape[:2], data.shape[1]), np.float32)
-    start = Point(starts, modules, modules if links else modules[:, :1, :1])
-    states = _State(start, start, *np.full((len(starts), 2), (np.inf, 0.5), np.float32).T)
-    found = iterate(partial(_step, *jax.device_put((data, links, np.float32(weight))), frozen), states, **limits)
-    parts = found.state.best.loadings, found.state.best.modules, found.state.objective
-    return Iterated((np.asarray(parts[0]), np.asarray(parts[1]), np.asarray(parts[2])), found.history, found.converged)
