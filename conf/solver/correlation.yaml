@@ -1,2 +1,2 @@
-_target_: genefill.solvers.lp_slgn.ensemble.Correlation
+_target_: genefill.solvers.baselines.correlation.Correlation
 dynamic: false

@@ -6,23 +6,39 @@ from scipy import sparse
 
 
 def objectives(x, bound, genes=None):
-    samples, count = x.shape
+    """The least Σ|y − wᵀx| for each of the `genes` as y. ``None`` is all of them."""
+    samples, gene_count = x.shape
+    if genes is None:
+        genes = range(gene_count)
+    model = _model(x, bound)
+    sample_rows = np.arange(samples, dtype=np.int32)
+    optima = []
+    for gene in genes:
+        # The gene becomes the right-hand side, and both parts of its own weight are held at zero.
+        target = x[:, gene].copy()
+        own_columns = np.array([gene, gene_count + gene], np.int32)
+        model.changeColsBounds(2, own_columns, np.zeros(2), np.zeros(2))
+        model.changeRowsBounds(samples, sample_rows, target, target)
+        model.run()
+        optima.append(model.getObjectiveValue())
+        model.changeColsBounds(2, own_columns, np.zeros(2), np.full(2, np.inf))
+    return np.array(optima)
+
+
+def _model(x, bound):
+    """The variables are the positive and negative parts of the weights, and then those of the residuals."""
+    samples, gene_count = x.shape
     identity = np.eye(samples)
-    matrix = sparse.csr_array(np.block([[x, -x, identity, -identity], [np.ones(2 * count), np.zeros(2 * samples)]]))
-    width, rows = matrix.shape[1], np.arange(samples, dtype=np.int32)
+    costs = np.concatenate([np.zeros(2 * gene_count), np.ones(2 * samples)])
+    norm_row = np.concatenate([np.ones(2 * gene_count), np.zeros(2 * samples)])
+    matrix = sparse.csr_array(np.block([[x, -x, identity, -identity], [norm_row]]))
+    rows, variables = matrix.shape
+    upper_limits = np.append(np.zeros(samples), bound)
+
     model = highspy.Highs()
     model.setOptionValue("output_flag", False)
     model.setOptionValue("presolve", "off")
-    model.addVars(width, np.zeros(width), np.full(width, np.inf))
-    model.changeColsCost(width, np.arange(width, dtype=np.int32), (np.arange(width) >= 2 * count) * 1.0)
-    limits = np.append(np.zeros(samples), bound)
-    model.addRows(samples + 1, np.zeros(samples + 1), limits, matrix.nnz, matrix.indptr, matrix.indices, matrix.data)
-    found = []
-    for gene in range(count) if genes is None else genes:
-        own = np.array([gene, count + gene], np.int32)
-        model.changeColsBounds(2, own, np.zeros(2), np.zeros(2))
-        model.changeRowsBounds(samples, rows, x[:, gene].copy(), x[:, gene].copy())
-        model.run()
-        found.append(model.getObjectiveValue())
-        model.changeColsBounds(2, own, np.zeros(2), np.full(2, np.inf))
-    return np.array(found)
+    model.addVars(variables, np.zeros(variables), np.full(variables, np.inf))
+    model.changeColsCost(variables, np.arange(variables, dtype=np.int32), costs)
+    model.addRows(rows, np.zeros(rows), upper_limits, matrix.nnz, matrix.indptr, matrix.indices, matrix.data)
+    return model

@@ -1,83 +1,92 @@
-"""Expression data as one regression per gene on the other genes: what the network methods share."""
+"""Expression data as one regression per gene on the other genes."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from genefill.data.dataset import Problem
-from genefill.solvers.soft_impute import SoftImpute
-from genefill.support.errors import Refusal
+from genefill.data.fit import keep_observed
+from genefill.numerics.scaling import Scaling
+from genefill.solvers.lp_slgn.gaps import soft_impute
+from genefill.solvers.regulation import SamplePairs, may_regulate, sample_pairs
 
 
-@dataclass(frozen=True)
+class Scaled(NamedTuple):
+    """The predictors x and the targets y as the linear programs get them, and the scalings that made them."""
+
+    x: np.ndarray
+    y: np.ndarray
+    x_scaling: Scaling
+    y_scaling: Scaling
+
+
+@dataclass(frozen=True, eq=False)
 class Regressions:
-    """Genes are sorted by their values, so that where optima tie, the file's order doesn't pick the answer.
+    """The genes are sorted by their values, so that where optima tie, the file's order doesn't pick the answer.
 
     Attributes:
-        predictors: Samples × regulators, with no gaps.
-        targets: Samples × genes, NaN where missing.
-        regulators, genes: The problem's column for each of those.
-        own: For each target, its place among the predictors if it may not predict itself, or else −1.
-        samples: The problem's row for each target sample.
-        filled: The problem's values with the gaps filled.
+        values: The problem's values with the genes in that order, NaN where missing.
+        filled: The same, with the gaps filled.
+        genes: The problem's column for each gene.
+        is_regulator: Which of the genes are predictors.
+        pairs: The rows that give the predictors and the targets of each observation.
+        dynamic: Whether each sample is predicted from the one before it in its series, and not from itself.
     """
 
-    predictors: np.ndarray
-    targets: np.ndarray
-    regulators: np.ndarray
-    genes: np.ndarray
-    own: np.ndarray
-    samples: np.ndarray
+    values: np.ndarray
     filled: np.ndarray
+    genes: np.ndarray
+    is_regulator: np.ndarray
+    pairs: SamplePairs
+    dynamic: bool
+    seed: int
 
     @classmethod
     def of(cls, problem: Problem, dynamic: bool) -> Self:
-        """`dynamic` predicts each sample from the one before it in its series."""
-        genes = np.lexsort((problem.columns.astype(str).to_numpy(str), *problem.values[::-1]))
-        filled = problem.values
+        pairs = sample_pairs(problem, dynamic)
+        genes = _sorted_by_values(problem)
+        values = problem.values[:, genes]
+        filled = values
         if not problem.observed.all():
-            in_order = replace(problem, values=filled[:, genes], columns=problem.columns[genes])
-            filled = np.where(problem.observed, filled, SoftImpute().fit(in_order).estimate[:, np.argsort(genes)])
-        before = after = np.arange(len(filled))
-        if dynamic:
-            series = np.zeros(len(filled)) if problem.series is None else problem.series
-            order = np.argsort(series, kind="stable")
-            follows = series[order][1:] == series[order][:-1]
-            before, after = order[:-1][follows], order[1:][follows]
-        allowed = np.ones(len(genes), bool) if problem.regulators is None else problem.regulators[genes]
-        if len(after) < 2 or len(genes) < 2:
-            raise Refusal(f"a network needs two genes and two {'steps in time' if dynamic else 'samples'}")
-        own = np.where(allowed & (not dynamic), np.cumsum(allowed) - 1, -1)
-        regulators = genes[allowed]
-        return cls(
-            filled[before][:, regulators], problem.values[after][:, genes], regulators, genes, own, after, filled
-        )
+            filled = keep_observed(values, soft_impute(values, problem.seed).estimate, problem.kind)
+        return cls(values, filled, genes, may_regulate(problem)[genes], pairs, dynamic, problem.seed)
 
-    def scaled(self, standardize: bool, rows: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, ...]:
-        """The predictors, the targets, and the targets' means and spreads, all judged on `rows` alone."""
+    @cached_property
+    def predictors(self) -> np.ndarray:
+        """Observations × regulators, with no gaps."""
+        return self.filled[self.pairs.predictor_rows][:, self.is_regulator]
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        """Observations × genes, NaN where missing. Each gene's values are adjacent, as the programs read them."""
+        return np.asfortranarray(self.values[self.pairs.target_rows])
+
+    @property
+    def regulators(self) -> np.ndarray:
+        """The problem's column for each predictor."""
+        return self.genes[self.is_regulator]
+
+    @property
+    def own(self) -> np.ndarray:
+        """For each target, the predictor that it may not use, or −1. In time, a gene's own past may predict it."""
+        own = np.full(len(self.genes), -1)
+        if not self.dynamic:
+            own[self.is_regulator] = np.arange(len(self.regulators))
+        return own
+
+    def scaled(self, standardize: bool, training: np.ndarray | slice = slice(None)) -> Scaled:
+        """All the observations, standardised if that is asked for by the means and spreads of the `training` ones."""
         if not standardize:
-            return self.predictors, self.targets, np.zeros(len(self.genes)), np.ones(len(self.genes))
-        (mean, spread), (target_mean, target_spread) = (_moments(self.predictors[rows]), _moments(self.targets[rows]))
-        return (
-            (self.predictors - mean) / spread,
-            (self.targets - target_mean) / target_spread,
-            target_mean,
-            target_spread,
-        )
-
-    def in_order(self, weights: np.ndarray) -> np.ndarray:
-        """Regulators × targets weights as the problem's genes × genes, with no gene regulating itself."""
-        network = np.zeros((len(self.genes),) * 2, weights.dtype)
-        network[np.ix_(self.regulators, self.genes)] = weights
-        np.fill_diagonal(network, 0)
-        return network
+            unchanged = Scaling(center=0.0, spread=1.0)
+            return Scaled(self.predictors, self.targets, unchanged, unchanged)
+        x_scaling = Scaling.by_column(self.predictors[training])
+        y_scaling = Scaling.by_column(self.targets[training])
+        return Scaled(x_scaling.standardize(self.predictors), y_scaling.standardize(self.targets), x_scaling, y_scaling)
 
 
-def _moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A constant gene keeps its value exactly, and is given a spread of 1."""
-    count = np.maximum(np.sum(~np.isnan(values), axis=0), 1)
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    mean = np.where(low == high, low, np.nansum(values, axis=0) / count)
-    spread = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / count)
-    return mean, np.where(spread > 0, spread, 1)
+def _sorted_by_values(problem: Problem) -> np.ndarray:
+    """The columns in order of the first sample's values. The later samples break ties, and then the labels."""
+    labels = problem.columns.astype(str).to_numpy(str)
+    return np.lexsort((labels, *problem.values[::-1]))  # `lexsort` sorts by its last key first.

@@ -1,11 +1,9 @@
-"""Many small LPs at once: least absolute deviations under a bound on the weights' L1 norm.
+"""Solve many targets' linear programs at once by the simplex method, and prove each optimum by its dual.
 
-Each target y has the LP  min Σ cᵢ|rᵢ|  s.t.  Xw + r = y,  ‖w‖₁ + s = A,  s ≥ 0, where cᵢ is 0 for a missing
-sample. It is solved by the revised simplex method from w = 0. Residuals are free variables, so one pivot
-takes as many of them through zero as pays (Barrodale and Roberts, 1973). Pricing is in float32, as one matrix
-product for all targets; everything that decides the answer is in float64.
+`pivot.py` states the program and makes one pivot. Here a `Basis` holds many targets' states, along a first axis.
 """
 
+import math
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,47 +11,31 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from genefill.numerics.iteration import numerics
+from genefill.solvers.lp_slgn.pivot import Basis, Design, pivot
 
-GAP = 1e-9
+DUALITY_GAP = 1e-9
 """An optimum is proved when the dual bound is this close, relative to the objective at w = 0."""
-NUDGE = 1e-12
-"""The right-hand side is perturbed by this, so that ties don't make the method cycle."""
+PERTURBATION = 1e-12
+"""The right-hand side is perturbed by this share, so that ties don't make the method cycle."""
 CACHE_BYTES = 400_000
-LONGEST_ROUND = 100
-RESIDUAL_PREFERENCE = 3.0
-"""A weight enters only if it gains this many times as much as a residual would, which saves pivots."""
-
-
-class Design(NamedTuple):
-    """The predictors as rows, with a zero added for the bound's row; and as columns in float32."""
-
-    rows: Any
-    columns: Any
-    positive: Any
-
-
-class Basis(NamedTuple):
-    """One LP's state. With p predictors, variable j < p is a weight, p + i a residual, and the last the slack.
-
-    Attributes:
-        signs: Of each basic weight's column, or the side of zero that a basic residual is on.
-        spare: The slack's value while it is not basic. Raising the bound adds to it.
-        own: The predictor that this target may not use, or −1.
-    """
-
-    inverse: Any
-    values: Any
-    variables: Any
-    signs: Any
-    basic_costs: Any
-    costs: Any
-    spare: Any
-    own: Any
-    done: Any
+"""The programs of a batch have inverses of about this size in all, so that they stay in a core's cache."""
+SMALLEST_BATCH = 8
+"""Fewer programs than this would gain little from sharing the matrix product that prices them."""
+LARGEST_BATCH = 128
+"""A limit on the batch, since its finished programs go through the pivots until the round ends."""
+PIVOTS_PER_ROUND = 100
+"""The most pivots before the finished programs are taken out of their batches."""
+BASE_ROUNDS = 30
+"""The rounds that any size of program is allowed. One that outlasts its rounds is taken to be cycling."""
+SAMPLES_PER_EXTRA_ROUND = 4
+"""One more round is allowed for every so many samples, since the number of pivots grows with the rows."""
+MOST_THREADS = 8
+"""A limit on the batches that run at once, since they take turns in Python between rounds."""
+SMALLEST_DIVISOR = 1e-300
+"""A guard against division by zero."""
 
 
 class Solution(NamedTuple):
@@ -64,83 +46,9 @@ class Solution(NamedTuple):
     proved: np.ndarray
 
 
-def _best_of(scores: jax.Array) -> jax.Array:
-    """An argmax that rides on max, which is several times faster: the position replaces the lowest bits."""
-    bits = (len(scores) - 1).bit_length()
-    packed = jax.lax.bitcast_convert_type(jnp.maximum(scores, 0).astype(jnp.float32), jnp.int32)
-    packed = (packed >> bits << bits) | jnp.arange(len(scores), dtype=jnp.int32)
-    return jnp.max(packed) & ((1 << bits) - 1)
-
-
-def _pivot(design: Design, basis: Basis) -> Basis:
-    inverse, values, variables, signs, basic_costs, costs, spare, own, _ = basis
-    count, size = design.rows.shape
-    places = jnp.arange(size, dtype=jnp.int32)
-    is_bound = places == size - 1
-    duals = (basic_costs * signs) @ inverse
-    price = -duals[-1]
-
-    fits = duals[:-1].astype(jnp.float32) @ design.columns
-    gains = jnp.where(design.positive, fits, jnp.abs(fits)) - price.astype(jnp.float32)
-    predictor = _best_of(jnp.where(jnp.arange(count, dtype=jnp.int32) == own, -1, gains))
-    candidate = design.rows[predictor]
-    fit = candidate @ duals
-    sign = jnp.where(design.positive | (fit > 0), 1.0, -1.0)
-    gain = jnp.where(predictor == own, 0, sign * fit - price)
-    # The slack may rise, or fall while some is spare.
-    unit_gains = jnp.where(is_bound & (spare <= 0), duals, jnp.abs(duals)) - costs
-    unit = _best_of(unit_gains)
-    by_weight = gain > RESIDUAL_PREFERENCE * unit_gains[unit]
-    sign = jnp.where(by_weight, sign, jnp.sign(duals[unit]))
-    gain = jnp.where(by_weight, gain, unit_gains[unit])
-    is_slack = ~by_weight & (unit == size - 1)
-    column = jnp.where(by_weight, sign * candidate + is_bound, sign * (places == unit))
-    move = inverse @ column
-
-    # Each basic variable that shrinks reaches zero at some step. Past it, a residual's cost slopes the other way.
-    is_residual = (variables >= count) & (variables < count + size - 1)
-    side = jnp.where(is_residual, signs, 1)
-    shrinks = (side * move > 1e-9) & (~is_residual | (basic_costs > 0))
-    steps = jnp.where(shrinks, jnp.maximum(values / move, 0), jnp.inf)
-    kinks = jnp.where(is_residual, 2 * basic_costs * jnp.abs(move), 1e300)
-    turned = jnp.sum(jnp.where(steps[:, None] <= steps, kinks[:, None], 0), axis=0) >= gain * (1 - 1e-9)
-    step = jnp.min(jnp.where(turned, steps, jnp.inf))
-    leaving = _best_of(jnp.where(steps == step, jnp.abs(move), 0))
-    exhausts = is_slack & (sign < 0) & (spare <= step)
-    step = jnp.where(exhausts, spare, step)
-
-    done = (gain <= 1e-11) | ~jnp.isfinite(step)
-    step, swaps = jnp.where(done, 0, step), ~(done | exhausts)
-    here = (places == leaving) & swaps
-    flip = jnp.where(by_weight, 1, sign)  # a unit column enters as it is, with a value of either sign
-    eta = jnp.where(swaps, (move - here * flip) / move[leaving], 0)
-    return Basis(
-        inverse - eta[:, None] * inverse[leaving],
-        jnp.where(here, flip * step + is_slack * spare, values - step * move),
-        jnp.where(here, jnp.where(by_weight, predictor, count + unit), variables),
-        jnp.where(here, sign, jnp.where((steps < step) & is_residual, -signs, signs)),
-        jnp.where(here, jnp.where(by_weight, 0, costs[unit]), basic_costs),
-        costs,
-        jnp.where(is_slack & ~done, 0, spare),
-        own,
-        done,
-    )
-
-
-@jax.jit
-def _round(design: Design, bases: Basis) -> Basis:
-    """Pivots until half of the LPs are done, or for so long that the loop outside should have a look."""
-
-    def goes_on(state: tuple[Any, Basis]) -> jax.Array:
-        return (state[0] < LONGEST_ROUND) & (2 * state[1].done.sum() <= len(bases.done))
-
-    pivot = jax.vmap(partial(_pivot, design))
-    return jax.lax.while_loop(goes_on, lambda state: (state[0] + 1, pivot(state[1])), (0, bases))[1]
-
-
-def lanes_for(samples: int, targets: int) -> int:
-    """How many LPs pivot together: as many as fit in a core's cache."""
-    return int(min(max(CACHE_BYTES // (8 * (samples + 1) ** 2), 8), 1 << (targets - 1).bit_length(), 128))
+class _Round(NamedTuple):
+    pivots: Any
+    bases: Basis
 
 
 def solve_path(
@@ -151,66 +59,126 @@ def solve_path(
     Args:
         predictors, targets: Samples × genes. A target is NaN where it is missing.
         own: For each target, the predictor that it may not use, or −1.
+        positive: Allow no negative weight.
     """
-    samples, count = predictors.shape
-    unit = np.sqrt(np.mean(predictors**2)) or 1.0
-    x, costs = predictors / unit, np.pad(~np.isnan(targets.T), ((0, 0), (0, 1))).astype(float)
-    y = np.pad(np.nan_to_num(targets.T) / unit, ((0, 0), (0, 1)))
-    nudged = y + NUDGE * (1 + np.random.default_rng(0).random(samples + 1)) * np.abs(y).max(axis=1, keepdims=True)
-    many = np.ones((len(y), 1), np.int32)
-    bases = Basis(
-        np.tile(np.eye(samples + 1), (len(y), 1, 1)),
-        nudged,
-        many * np.arange(count, count + samples + 1, dtype=np.int32),
-        np.where(nudged < 0, -1.0, 1.0),
-        costs.copy(),
-        costs,
-        np.zeros(len(y)),
-        own.astype(np.int32),
-        np.zeros(len(y), bool),
-    )
+    # Dividing both sides by one number changes no weight, and suits the data to the absolute tolerances.
+    scale = np.sqrt(np.mean(predictors**2)) or 1.0
+    x = predictors / scale
+    right_sides = _with_bound_row(np.nan_to_num(targets.T) / scale)
+    costs = _with_bound_row(~np.isnan(targets.T)).astype(float)
+    bases = _bases_at_zero(right_sides, costs, own, predictors=x.shape[1])
     with numerics():
-        design = jax.device_put(Design(np.pad(x.T, ((0, 0), (0, 1))), x.astype(np.float32), np.bool(positive)))
+        design = jax.device_put(Design(_with_bound_row(x.T), x.astype(np.float32), np.bool(positive)))
+
     for bound, rise in zip(bounds, np.diff(bounds, prepend=0), strict=True):
-        has_slack = bases.variables == count + samples
-        bases.values[has_slack] += rise
-        binding = ~has_slack.any(axis=1)
-        bases.spare[binding] += rise
-        bases.done[binding] = False
+        _raise_bound(bases, rise, slack_variable=x.shape[1] + len(x))
         _optimise(design, bases)
-        y[:, -1] = bound - bases.spare
-        yield _certified(x, y, bound, bases, positive)
+        right_sides[:, -1] = bound - bases.nonbasic_slack
+        yield _certified(x, right_sides, bound, bases, positive)
+
+
+def _with_bound_row(by_sample: np.ndarray) -> np.ndarray:
+    """Append a zero, for the program's last row, to each vector over the samples."""
+    return np.pad(by_sample, ((0, 0), (0, 1)))
+
+
+def _bases_at_zero(right_sides: np.ndarray, costs: np.ndarray, own: np.ndarray, predictors: int) -> Basis:
+    """The optimal bases for a bound of 0: no weight is basic, and each residual is the target's value."""
+    targets, rows = right_sides.shape
+    jitter = 1 + np.random.default_rng(0).random(rows)
+    values = right_sides + PERTURBATION * jitter * np.abs(right_sides).max(axis=1, keepdims=True)
+    return Basis(
+        inverse=np.tile(np.eye(rows), (targets, 1, 1)),
+        values=values,
+        variables=np.tile(np.arange(predictors, predictors + rows, dtype=np.int32), (targets, 1)),
+        signs=np.where(values < 0, -1.0, 1.0),
+        basic_costs=costs.copy(),
+        costs=costs,
+        nonbasic_slack=np.zeros(targets),
+        own=own.astype(np.int32),
+        done=np.zeros(targets, bool),
+    )
+
+
+def _raise_bound(bases: Basis, rise: float, slack_variable: int) -> None:
+    """Add the rise to each slack, in place. A basis in which the bound didn't bind stays optimal."""
+    is_slack = bases.variables == slack_variable
+    bases.values[is_slack] += rise
+    was_binding = ~is_slack.any(axis=1)
+    bases.nonbasic_slack[was_binding] += rise
+    bases.done[was_binding] = False
 
 
 def _optimise(design: Design, bases: Basis) -> None:
-    """In place. After each round the LPs that have finished make room for the others."""
-    samples = bases.values.shape[1] - 1
-    lanes, active = lanes_for(samples, len(bases.own)), np.flatnonzero(~bases.done)
+    """Pivot in place. After each round, the programs that have finished make room for the others."""
+    targets, rows = bases.values.shape
+    samples = rows - 1
+    batch_size = _batch_size(targets, inverse_bytes=bases.inverse[0].nbytes)
 
-    def advance(chunk: np.ndarray) -> None:
+    def advance(batch: np.ndarray) -> None:
+        # A short batch is filled with repeats, so that one compiled shape serves for all.
+        padded = np.resize(batch, batch_size)
+        # JAX's settings belong to a thread, so each thread makes them anew.
         with jax.enable_x64(), jax.default_matmul_precision("highest"):
-            found = _round(design, Basis(*(part[np.resize(chunk, lanes)] for part in bases)))
-        for part, new in zip(bases, found, strict=True):
-            part[chunk] = np.asarray(new)[: len(chunk)]
+            advanced = _pivot_for_a_round(design, Basis(*(field[padded] for field in bases)))
+        for field, new_field in zip(bases, advanced, strict=True):
+            field[batch] = np.asarray(new_field)[: len(batch)]
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        for _ in range(30 + samples // 4):  # any that is left by then is cycling
-            if len(active := active[~bases.done[active]]):
-                list(pool.map(advance, np.array_split(active, -(-len(active) // lanes))))
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+        for _ in range(BASE_ROUNDS + samples // SAMPLES_PER_EXTRA_ROUND):
+            unfinished = np.flatnonzero(~bases.done)
+            if len(unfinished) == 0:
+                break
+            batches = np.array_split(unfinished, math.ceil(len(unfinished) / batch_size))
+            list(pool.map(advance, batches))
 
 
-def _certified(x: np.ndarray, y: np.ndarray, bound: float, bases: Basis, positive: bool) -> Solution:
-    """Any duals within the costs bound the optimum from below, however they were found."""
+def _batch_size(targets: int, inverse_bytes: int) -> int:
+    """How many programs pivot together. A few targets are rounded up to a power of two, to compile fewer shapes."""
+    fit_in_cache = max(CACHE_BYTES // inverse_bytes, SMALLEST_BATCH)
+    next_power_of_two = 1 << (targets - 1).bit_length()
+    return min(fit_in_cache, next_power_of_two, LARGEST_BATCH)
+
+
+@jax.jit
+def _pivot_for_a_round(design: Design, bases: Basis) -> Basis:
+    """Pivot a batch until more than half of its programs are done, or the round's pivots are used up."""
+    pivot_all = jax.vmap(partial(pivot, design))
+
+    def goes_on(state: _Round) -> jax.Array:
+        return (state.pivots < PIVOTS_PER_ROUND) & (2 * state.bases.done.sum() <= len(bases.done))
+
+    def pivot_once(state: _Round) -> _Round:
+        return _Round(state.pivots + 1, pivot_all(state.bases))
+
+    return jax.lax.while_loop(goes_on, pivot_once, _Round(0, bases)).bases
+
+
+def _certified(x: np.ndarray, right_sides: np.ndarray, bound: float, bases: Basis, positive: bool) -> Solution:
+    """The weights for the unperturbed data, and whether their objective meets a lower bound on the optimum."""
     is_weight = bases.variables < x.shape[1]
-    sizes = np.where(is_weight, np.matvec(bases.inverse, y), 0).clip(0)
-    total = sizes.sum(axis=1, keepdims=True)
-    weights = bases.signs * sizes * np.minimum(1, bound / np.maximum(total, 1e-300))
-    predictors, costs, y = np.where(is_weight, bases.variables, -1), bases.costs[:, :-1], y[:, :-1]
-    objective = np.sum(costs * np.abs(y - np.vecmat(weights, x.T[predictors])), axis=1)
+    predictors = np.where(is_weight, bases.variables, -1)
+    sizes = np.where(is_weight, np.matvec(bases.inverse, right_sides), 0).clip(min=0)
+    # Rounding can leave the weights just beyond the bound, and the proof needs them feasible.
+    norms = sizes.sum(axis=1, keepdims=True)
+    weights = bases.signs * sizes * np.minimum(1, bound / np.maximum(norms, SMALLEST_DIVISOR))
 
+    y = right_sides[:, :-1]
+    costs = bases.costs[:, :-1]
+    objective = np.sum(costs * np.abs(y - np.vecmat(weights, x.T[predictors])), axis=1)
+    objective_at_zero = np.sum(costs * np.abs(y), axis=1)
+    gap = objective - _dual_bound(x, y, bound, bases, positive)
+    return Solution(predictors, weights, proved=gap <= DUALITY_GAP * objective_at_zero)
+
+
+def _dual_bound(x: np.ndarray, y: np.ndarray, bound: float, bases: Basis, positive: bool) -> np.ndarray:
+    """uᵀy − A·max|Xᵀu|. It bounds the optimum from below for any duals u within the costs, however they were found."""
+    costs = bases.costs[:, :-1]
     duals = np.vecmat(bases.basic_costs * bases.signs, bases.inverse)[:, :-1].clip(-costs, costs)
-    fits = duals @ x
-    fits[bases.own >= 0, bases.own[bases.own >= 0]] = 0
-    steepest = np.maximum(fits.max(axis=1), 0 if positive else -fits.min(axis=1))
-    least = np.maximum(np.sum(duals * y, axis=1) - bound * steepest, 0)
-    return Solution(predictors, weights, objective - least <= GAP * np.sum(costs * np.abs(y), axis=1))
+    products = duals @ x
+    has_own = bases.own >= 0
+    products[has_own, bases.own[has_own]] = 0
+    largest_positive = products.max(axis=1)
+    largest_negative = 0 if positive else -products.min(axis=1)
+    steepest = np.maximum(largest_positive, largest_negative)
+    return np.maximum(np.sum(duals * y, axis=1) - bound * steepest, 0)

@@ -1,8 +1,6 @@
 """LP-SLGN: a sparse linear gene network, from one linear program per gene."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,15 +10,13 @@ from scipy import sparse
 
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
-from genefill.numerics.iteration import numerics
 from genefill.solvers.lp_slgn.engines import Engine, Programs
-from genefill.solvers.lp_slgn.regressions import Regressions
+from genefill.solvers.lp_slgn.leave_one_out import LeaveOneOut, generalisation_bound
+from genefill.solvers.lp_slgn.regressions import Regressions, Scaled
 from genefill.support.options import NonNegative
-from genefill.support.progress import progress
 
 BOUNDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.55, 0.75, 1.0, 1.4, 2.0)
-RISK = 0.05
-"""The δ of the generalisation bound."""
+"""The bounds that are tried, from a nearly empty network to twice the paper's A = 1."""
 
 
 class SparseNetwork(sparse.csr_array):
@@ -32,18 +28,23 @@ class SparseNetwork(sparse.csr_array):
 
 @dataclass(frozen=True)
 class LPSLGN:
-    """Each gene as a sparse combination of the others.
+    """Each gene as a sparse linear combination of the others.
 
-    For each gene y, minimises ``Σ|y − wᵀx|`` subject to ``‖w‖₁ ≤ bound``, over the samples in which y is known.
+    For each gene y, with x the other genes, it solves::
+
+        minimise Σᵢ|yᵢ − wᵀxᵢ|   subject to   ‖w‖₁ ≤ bound
+
+    over the samples i in which y is observed. The weights w are the network's edges into y.
 
     Args:
         bound: The paper's A. ``None`` chooses among ten values by leave-one-out error.
-        positive: Allow no negative weight.
+        positive: Allow no negative weight. This is the paper's problem 5, and the default is its problem 4.
         dynamic: Predict each sample from the one before it in its time series.
-        standardize: Give every gene mean 0 and variance 1 first. The paper doesn't.
-        engine: "jax" solves all genes together, and hands any whose optimum it can't prove to "cvxpy".
+        standardize: Give every gene mean 0 and variance 1 first.
+        engine: "jax" solves all genes together, and hands any whose optimum it can't prove to "cvxpy", which
+            solves one gene at a time with HiGHS.
         leave_one_out: Report that error, and the generalisation bound, for a given bound too.
-        folds: Leave out groups of samples instead of single ones, to save time.
+        folds: Leave out this many groups of samples in turn instead of single ones, to save time.
 
     Example:
         >>> import genefill, numpy as np
@@ -53,7 +54,9 @@ class LPSLGN:
         array([0.8, 0. , 0. ])
 
     Reference: Bhadra, Bhattacharyya, Chandra and Mian, Algorithms Mol Biol 4, 2009.
-    Unlike the paper, it takes missing values: gaps in the predictors are filled by Soft-Impute first.
+
+    Unlike the paper, it standardises the genes by default, and it takes missing values. Gaps in the predictors are
+    filled by Soft-Impute first, and for the leave-one-out error again in each fold, without the value to be predicted.
     """
 
     bound: NonNegative | None = 1.0
@@ -69,54 +72,62 @@ class LPSLGN:
     oriented = True
 
     def fit(self, problem: Problem) -> Fit:
-        data, programs = Regressions.of(problem, self.dynamic), Programs(self.engine, self.positive)
-        x, y, mean, spread = data.scaled(self.standardize)
+        data = Regressions.of(problem, self.dynamic)
+        scaled = data.scaled(self.standardize)
+        programs = Programs(self.engine, self.positive)
         bounds = BOUNDS if self.bound is None else (self.bound,)
-        path = programs.solve(x, y, data.own, bounds)
+        path = programs.solve(scaled.x, scaled.y, data.own, bounds)
+
         table = pd.DataFrame({"bound": bounds, "sparsity": [weights.nnz / len(data.genes) for weights in path]})
         if self.bound is None or self.leave_one_out:
-            table["leave_one_out_error"] = self._left_out_errors(data, programs, bounds, spread)
-        best = int(table.leave_one_out_error.idxmin()) if self.bound is None else 0
+            folds = LeaveOneOut(data, programs, bounds, self.standardize)
+            table["leave_one_out_error"] = folds.errors(self.folds, unit=scaled.y_scaling.spread)
+        best = int(table["leave_one_out_error"].idxmin()) if self.bound is None else 0
 
-        predicted = (path[best] @ x.T).T
-        errors = np.abs(y - predicted)
-        found = {"summed_objective": np.nansum(errors), "empirical_error": np.nanmean(errors), **table.iloc[best, 1:]}
-        if "leave_one_out_error" in found:
-            reach = abs(path[best]).sum(axis=1).max() * np.abs(x).max()
-            slack = 2 * reach + (6 * reach + np.nanmax(np.abs(y)) / len(y)) * np.sqrt(len(y) * np.log(1 / RISK) / 2)
-            found["generalisation_bound"] = found["leave_one_out_error"] + slack
-        estimate = data.filled.copy()  # the first sample of a series has no prediction of its own
-        estimate[np.ix_(data.samples, data.genes)] = mean + spread * predicted
-        unmeasured = ~problem.observed.any(axis=0)
-        estimate[:, unmeasured] = data.filled[:, unmeasured]
-        edges = path[best].tocoo()
-        return Fit(
-            estimate=estimate,
-            network=SparseNetwork(
-                (edges.data, (data.regulators[edges.col], data.genes[edges.row])), (len(data.genes),) * 2
-            ),
-            history=np.array([found["summed_objective"]]),
-            chosen={"bound": bounds[best]} if self.bound is None else {},
-            tables={"bounds": table} if self.bound is None else {},
-            diagnostics=found | {"handed_to_cvxpy": programs.handed_over},
+        weights = path[best]
+        predicted = (weights @ scaled.x.T).T
+        diagnostics = _diagnostics(scaled, predicted, weights, table.iloc[best])
+        fit = Fit(
+            estimate=_estimate(data, scaled.y_scaling.restore(predicted)),
+            network=_network(data, weights),
+            history=np.array([diagnostics["summed_objective"]]),
+            diagnostics=diagnostics | {"handed_to_cvxpy": programs.handed_over},
         )
+        if self.bound is None:
+            return replace(fit, chosen={"bound": bounds[best]}, tuning=table, tables={"bounds": table})
+        return fit
 
-    def _left_out_errors(
-        self, data: Regressions, programs: Programs, bounds: Sequence[float], unit: np.ndarray
-    ) -> np.ndarray:
-        """Each fold is scaled anew and warm-started only along its own bounds.
 
-        A start from the full fit would leak: where that fit is exact it stays optimal, and is right for free.
-        """
-        fold = np.arange(len(data.samples)) % (self.folds or len(data.samples))
+def _diagnostics(scaled: Scaled, predicted: np.ndarray, weights: sparse.csr_array, row: pd.Series) -> dict[str, float]:
+    """The paper's measures of a fit. `row` is its bound's row in the table of bounds."""
+    errors = np.abs(scaled.y - predicted)
+    diagnostics = {
+        "summed_objective": np.nansum(errors),
+        "empirical_error": np.nanmean(errors),
+        "sparsity": row["sparsity"],
+    }
+    if "leave_one_out_error" in row:
+        diagnostics["leave_one_out_error"] = row["leave_one_out_error"]
+        diagnostics["generalisation_bound"] = generalisation_bound(row["leave_one_out_error"], weights, scaled)
+    return diagnostics
 
-        def errors(number: int) -> list[float]:
-            out = fold == number
-            x, y, _, spread = data.scaled(self.standardize, ~out)
-            path = programs.solve(x, np.where(out[:, None], np.nan, y), data.own, bounds)
-            return [np.nansum(np.abs(y[out] - (weights @ x[out].T).T) * spread / unit) for weights in path]
 
-        # While one fold waits for its last few genes, another keeps the cores busy.
-        with numerics(), ThreadPoolExecutor(2) as pool:
-            totals = sum(map(np.array, progress(pool.map(errors, range(fold.max() + 1)), "folds", fold.max() + 1)))
-        return totals / np.sum(~np.isnan(data.targets))
+def _estimate(data: Regressions, predicted: np.ndarray) -> np.ndarray:
+    """The predictions in the problem's layout.
+
+    The first sample of a series has no prediction, and a gene with no measurement has no regression. Those keep
+    the values that their gaps were filled with.
+    """
+    in_gene_order = data.filled.copy()
+    in_gene_order[data.pairs.target_rows] = predicted
+    unmeasured = np.isnan(data.values).all(axis=0)
+    in_gene_order[:, unmeasured] = data.filled[:, unmeasured]
+    return np.take(in_gene_order, np.argsort(data.genes), axis=1)
+
+
+def _network(data: Regressions, weights: sparse.csr_array) -> SparseNetwork:
+    """Targets × predictors weights as the problem's genes × genes, [regulator, target]."""
+    edges = weights.tocoo()
+    regulators = data.regulators[edges.col]
+    targets = data.genes[edges.row]
+    return SparseNetwork((edges.data, (regulators, targets)), (len(data.genes), len(data.genes)))
