@@ -6,7 +6,7 @@ import genefill
 from genefill.datasets.published import InteractionMap
 from genefill.metrics import pearson
 from genefill.missingness import Random, hide
-from genefill.solvers.soft_impute import SoftImpute
+from genefill.solvers.soft_impute import FIRST_WIDTH, SoftImpute
 
 
 def objective(x, z, penalty):
@@ -14,40 +14,59 @@ def objective(x, z, penalty):
 
 
 def planted(shape, rank, seed=0):
+    """A noisy low-rank matrix with 30% of its entries missing."""
     rng = np.random.default_rng(seed)
-    x = rng.normal(size=(shape[0], rank)) @ rng.normal(size=(rank, shape[1])) + rng.normal(0, 0.3, shape)
+    signal = rng.normal(size=(shape[0], rank)) @ rng.normal(size=(rank, shape[1]))
+    x = signal + rng.normal(0, 0.3, shape)
     return np.where(rng.random(shape) < 0.3, np.nan, x)
+
+
+def convex_optimum(x, penalty):
+    z = cp.Variable(x.shape)
+    misfit = cp.sum_squares(cp.multiply(~np.isnan(x), np.nan_to_num(x) - z))
+    return cp.Problem(cp.Minimize(misfit / 2 + penalty * cp.normNuc(z))).solve(cp.CLARABEL)
+
+
+def exact_step(x, z, penalty):
+    """One step of the paper's algorithm, with a full SVD."""
+    u, s, vt = np.linalg.svd(np.where(np.isnan(x), z, x), full_matrices=False)
+    return (u * np.maximum(s - penalty, 0)) @ vt
 
 
 @pytest.mark.parametrize(("shape", "penalty"), [((9, 14), 0.05), ((14, 9), 1.5), ((9, 14), 50)])
 def test_reaches_the_convex_optimum(shape, penalty):
-    x, z = planted(shape, 2), cp.Variable(shape)
-    misfit = cp.sum_squares(cp.multiply(~np.isnan(x), np.nan_to_num(x) - z))
-    optimum = cp.Problem(cp.Minimize(misfit / 2 + penalty * cp.normNuc(z))).solve(cp.CLARABEL)
+    x = planted(shape, rank=2)
+    optimum = convex_optimum(x, penalty)
     fit = genefill.fit(x, penalty=penalty, center=False)
     assert objective(x, fit.estimate, penalty) == pytest.approx(optimum, rel=1e-5)
     assert fit.history[-1] == pytest.approx(optimum, rel=1e-4)
 
 
 def test_grows_past_its_first_width_to_a_fixed_point():
-    x = planted((300, 320), 140)
-    fit = genefill.fit(x, penalty=30, center=False)
-    u, s, vt = np.linalg.svd(np.where(np.isnan(x), fit.estimate, x), full_matrices=False)
-    assert fit.diagnostics["rank"] > 128
-    assert objective(x, fit.estimate, 30) < objective(x, u * np.maximum(s - 30, 0) @ vt, 30) * (1 + 1e-4)
+    x = planted((300, 320), rank=140)
+    penalty = 30
+    fit = genefill.fit(x, penalty=penalty, center=False)
+    assert fit.diagnostics["rank"] > FIRST_WIDTH
+    after_exact_step = objective(x, exact_step(x, fit.estimate, penalty), penalty)
+    assert objective(x, fit.estimate, penalty) < after_exact_step * (1 + 1e-4)
 
 
 def test_a_thinly_measured_gene_is_not_filled_toward_zero():
-    fitness = 1 + 0.02 * planted((40, 50), 2)
+    fitness = 1 + 0.02 * planted((40, 50), rank=2)
     fitness[2:, 0] = np.nan
     assert genefill.fit(fitness).estimate[:, 0].min() > 0.8
 
 
 def test_tuning_comes_near_the_best_penalty_in_hindsight(real_data):
-    dataset, scores = InteractionMap("esp").load(), []
-    for seed in range(10):
-        problem, holdout = hide(dataset.problem(seed), Random())
-        fits = [SoftImpute(penalty).fit(problem) for penalty in (None, 13, 17, 21, 27)]
-        scores.append([pearson(holdout.truth, holdout.predicted(fit.estimate)) for fit in fits])
-    tuned, *fixed = np.mean(scores, axis=0)
-    assert tuned > max(max(fixed) - 0.005, 0.6)
+    dataset = InteractionMap("esp").load()
+    splits = [hide(dataset.problem(seed), Random()) for seed in range(10)]
+
+    def mean_pearson(solver):
+        return np.mean(
+            [pearson(holdout.truth, holdout.predicted(solver.fit(problem).estimate)) for problem, holdout in splits]
+        )
+
+    tuned = mean_pearson(SoftImpute())
+    best_fixed = max(mean_pearson(SoftImpute(penalty)) for penalty in (13, 17, 21, 27))
+    assert tuned > best_fixed - 0.005
+    assert tuned > 0.6

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import jax
 import numpy as np
-import scipy.linalg  # noqa: F401  JAX takes its LAPACK from SciPy: load it before its threads are looked for
+import scipy.linalg  # noqa: F401  JAX takes its LAPACK from SciPy, which must be loaded for its threads to be found.
 from threadpoolctl import ThreadpoolController
 
 from genefill.support.errors import Refusal
@@ -18,6 +18,8 @@ State = TypeVar("State")
 
 
 class Iterated(NamedTuple, Generic[State]):
+    """The last state, the objective after each step, and whether the tolerance was reached."""
+
     state: State
     history: np.ndarray
     converged: bool
@@ -38,8 +40,8 @@ def iterate(
         if not math.isfinite(history[-1]):
             raise Refusal(f"the fit diverged: its objective is {history[-1]} at step {len(history)}")
         if float(residual) <= tolerance:
-            return Iterated(state, np.array(history), True)
-    return Iterated(state, np.array(history), False)
+            return Iterated(state, np.array(history), converged=True)
+    return Iterated(state, np.array(history), converged=False)
 
 
 @contextmanager
@@ -49,10 +51,12 @@ def numerics(all_threads: bool = False) -> Iterator[None]:
     LAPACK gets one thread, since its idle threads spin and slow the matrix products between its calls. Ask for
     `all_threads` where those calls are long.
     """
-    with jax.enable_x64(), jax.default_matmul_precision("highest"), _blas().limit(limits=None if all_threads else 1):
+    thread_limit = None if all_threads else 1
+    with jax.enable_x64(), jax.default_matmul_precision("highest"), _blas().limit(limits=thread_limit):
         yield
 
 
 @cache
 def _blas() -> ThreadpoolController:
+    """The loaded BLAS libraries. Looking for them is slow, so it is done once."""
     return ThreadpoolController().select(user_api="blas")

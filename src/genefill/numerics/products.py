@@ -1,6 +1,6 @@
 """Products with a sparse matrix inside jitted code. JAX's own sparse module is unmaintained."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -10,16 +10,25 @@ SPARSE_BELOW = 0.01
 """Above this density a dense product is the faster one."""
 
 
+class _Entries(NamedTuple):
+    """The non-zero entries of a sparse matrix, in the order of their rows."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray
+
+
 def for_products(links: sparse.csr_array) -> Any:
-    """A square matrix as a dense array, or as the rows, columns and weights of its entries."""
+    """A square matrix in float32, in the form that `times` multiplies fastest: dense, or as a list of entries."""
     if links.nnz > SPARSE_BELOW * links.shape[0] ** 2:
         return links.astype(np.float32).toarray()
     entries = links.tocsr().tocoo()
-    return entries.row, entries.col, entries.data.astype(np.float32)
+    return _Entries(entries.row, entries.col, entries.data.astype(np.float32))
 
 
 def times(links: Any, matrix: jax.Array) -> jax.Array:
-    if not isinstance(links, tuple):
+    """``links @ matrix``, for links that `for_products` prepared."""
+    if not isinstance(links, _Entries):
         return links @ matrix
-    rows, columns, weights = links
-    return jax.ops.segment_sum(weights[:, None] * matrix[columns], rows, len(matrix), indices_are_sorted=True)
+    terms = links.weights[:, None] * matrix[links.columns]
+    return jax.ops.segment_sum(terms, links.rows, num_segments=len(matrix), indices_are_sorted=True)

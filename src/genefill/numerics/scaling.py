@@ -26,6 +26,14 @@ class Scaling:
         return cls(center, float(np.sqrt(np.mean(deviations**2))) or 1.0)
 
     @classmethod
+    def by_largest_deviation(cls, center: np.ndarray, values: np.ndarray) -> Self:
+        """A given centre for each entry, and the spread that brings every observed value within ±1 of it."""
+        deviations = values - center
+        highest = np.fmax.reduce(deviations, axis=None)
+        lowest = np.fmin.reduce(deviations, axis=None)
+        return cls(center, float(max(highest, -lowest)) or 1.0)
+
+    @classmethod
     def by_column(cls, values: np.ndarray) -> Self:
         """Each column's mean and standard deviation. A constant column keeps its value exactly, with a spread of 1."""
         count = np.maximum(np.sum(~np.isnan(values), axis=0), 1)

@@ -11,6 +11,8 @@ from jax import monitoring
 
 @dataclass
 class Timing:
+    """The seconds spent compiling, the other seconds, and the number of functions that were compiled."""
+
     solve_seconds: float = 0.0
     compile_seconds: float = 0.0
     compilations: int = 0
@@ -18,14 +20,16 @@ class Timing:
 
 @contextmanager
 def timed() -> Iterator[Timing]:
-    """Fills in the timing when the block ends. Tracing and lowering count as compilation."""
+    """Gives a timing that is filled in when the block ends. Tracing and lowering count as compilation."""
     timing = Timing()
-    spans: list[tuple[float, float]] = []
+    compile_spans: list[tuple[float, float]] = []
 
     def listen(event: str, start_time: float, end_time: float, **details: Any) -> None:
-        if event.startswith("/jax/core/compile/"):
-            spans.append((start_time, end_time))
-            timing.compilations += event.endswith("backend_compile_duration")
+        if not event.startswith("/jax/core/compile/"):
+            return
+        compile_spans.append((start_time, end_time))
+        if event.endswith("backend_compile_duration"):
+            timing.compilations += 1
 
     monitoring.register_event_time_span_listener(listen)
     began = time.perf_counter()
@@ -34,8 +38,15 @@ def timed() -> Iterator[Timing]:
     finally:
         elapsed = time.perf_counter() - began
         monitoring.unregister_event_time_span_listener(listen)
-    reached = 0.0
-    for start, end in sorted(spans):  # traces nest, so count each moment once
-        timing.compile_seconds += max(0.0, end - max(start, reached))
-        reached = max(reached, end)
+    timing.compile_seconds = _length_of_union(compile_spans)
     timing.solve_seconds = max(0.0, elapsed - timing.compile_seconds)
+
+
+def _length_of_union(spans: list[tuple[float, float]]) -> float:
+    """Traces nest, so their spans overlap. This counts each moment once."""
+    length = 0.0
+    counted_until = 0.0
+    for start, end in sorted(spans):
+        length += max(0.0, end - max(start, counted_until))
+        counted_until = max(counted_until, end)
+    return length

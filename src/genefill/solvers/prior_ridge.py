@@ -1,9 +1,14 @@
-"""Predict whole profiles from what the priors say of each gene."""
+"""Predict whole profiles from what the priors say of each gene.
+
+Its constants were developed on the maps of docs/results.md, with other masks than are scored there.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
@@ -15,16 +20,35 @@ from genefill.support.options import Positive
 from genefill.support.resources import require_memory
 
 PENALTY = 0.8
+"""The default λ. It is near the kernel's own diagonal, since priors explain only a small part of a profile."""
+FAR_WEIGHT = 0.4
+"""The weight of the `far` kernels, where that of the `near` ones is 1. Indirect links say less."""
+INTERCEPT_VARIANCE = 0.1
+"""Added to every entry of the kernel, so that a gene that is like no other gets about the mean profile."""
+MEASURED_GENE_WEIGHT = 1e-6
+"""Where only one of an entry's two genes is unmeasured, its prediction decides, and the other's all but drops out."""
+BYTES_PER_KERNEL_ENTRY = 80
+"""The memory that the priors' kernels, their blend and its inverse take for each pair of genes."""
 
 
 @dataclass(frozen=True)
 class PriorRidge:
     """Kernel ridge regression of genes' profiles on their terms and their partners in the whole network.
 
-    No gene is predicted from its own profile, so this is a method for genes that have no measurement.
+    With Y the centred profiles of the measured genes M, whose holes the `mean` control fills::
+
+        profile of gene g = K[g, M]·(K[M, M] + λI)⁻¹·Y
+        K = near² + 0.4·far² + 0.1,  entry by entry, and averaged over the priors
+
+    `near` is the cosine between two genes' terms or partners, and `far` is that a step further out. A measured gene
+    is left out of M for its own profile, so this is a method for genes that have no measurement. On a map, the
+    predictions for an entry's two genes are averaged, unless only one of them is unmeasured.
 
     Args:
+        penalty: λ.
         networks: The names of the priors to use. ``None`` is all of them.
+
+    It follows no one paper.
     """
 
     penalty: Positive = PENALTY
@@ -38,30 +62,47 @@ class PriorRidge:
     def fit(self, problem: Problem) -> Fit:
         if not problem.priors:
             raise NotApplicable("PriorRidge needs a network or annotations")
-        require_memory(80 * len(problem.genes) ** 2, "a kernel between all genes", "keep fewer genes")
+        needed = BYTES_PER_KERNEL_ENTRY * len(problem.genes) ** 2
+        require_memory(needed, "a kernel between all genes", "keep fewer genes")
         mean = np.nanmean(problem.values)
-        whole = np.where(problem.observed, problem.values, additive_fit(problem)) - mean
-        estimates, weights = [], []
-        for axis in (0, 1) if problem.kind == "interactions" else (1,):
-            measured = problem.measured[axis]
-            kernel = blended(prior_kernels(problem.priors, (problem.rows, problem.columns)[axis]))
-            predicted = from_others(kernel, measured, self.penalty)[0] @ np.moveaxis(whole, axis, 0)[measured]
-            estimates.append(np.moveaxis(predicted, 0, axis))
-            weights.append(np.broadcast_to(np.expand_dims(np.where(measured, 1e-6, 1), 1 - axis), problem.shape))
-        return Fit(estimate=mean + symmetrized(problem, np.average(estimates, 0, weights)))
+        centred = np.where(problem.observed, problem.values, additive_fit(problem)) - mean
+        measured_rows, measured_columns = problem.measured
+
+        def predict(genes: pd.Index, profiles: np.ndarray, measured: np.ndarray) -> np.ndarray:
+            kernel = blended(prior_kernels(problem.priors, genes))
+            return leave_one_out_weights(kernel, measured, self.penalty).weights @ profiles[measured]
+
+        estimate = predict(problem.columns, centred.T, measured_columns).T
+        if problem.kind == "interactions":
+            by_rows = predict(problem.rows, centred, measured_rows)
+            row_weights = np.where(measured_rows, MEASURED_GENE_WEIGHT, 1)[:, None]
+            column_weights = np.where(measured_columns, MEASURED_GENE_WEIGHT, 1)
+            estimate = (row_weights * by_rows + column_weights * estimate) / (row_weights + column_weights)
+        return Fit(estimate=mean + symmetrized(problem, estimate))
 
 
 def blended(kernels: Mapping[str, np.ndarray]) -> np.ndarray:
-    return mean_of(kernels, "near", 2) + 0.4 * mean_of(kernels, "far", 2)
+    """One kernel from all of `prior_kernels`. They are squared, so that close neighbours count for most."""
+    return mean_of(kernels, "near", power=2) + FAR_WEIGHT * mean_of(kernels, "far", power=2)
 
 
-def from_others(kernel: np.ndarray, measured: np.ndarray, penalty: float = PENALTY) -> tuple[np.ndarray, np.ndarray]:
-    """Genes × measured genes weights that leave each gene itself out, and the variance that they leave."""
-    kernel = kernel + np.float32(0.1)  # an intercept
-    inverse = np.linalg.inv(kernel[np.ix_(measured, measured)] + penalty * np.eye(measured.sum(), dtype=np.float32))
+class RidgeWeights(NamedTuple):
+    """How to predict each gene's profile from those of the measured genes."""
+
+    weights: np.ndarray  # genes × measured genes
+    variance: np.ndarray  # the share of each gene's prior variance that its prediction leaves
+
+
+def leave_one_out_weights(kernel: np.ndarray, measured: np.ndarray, penalty: float = PENALTY) -> RidgeWeights:
+    """The weights of kernel ridge regression, in which no gene is predicted from itself."""
+    kernel = kernel + np.float32(INTERCEPT_VARIANCE)
+    measured_count = measured.sum()
+    inverse = np.linalg.inv(kernel[np.ix_(measured, measured)] + penalty * np.eye(measured_count, dtype=np.float32))
     weights = kernel[:, measured] @ inverse
     variance = kernel.diagonal() - np.sum(weights * kernel[:, measured], axis=1)
+
+    # Row i of the inverse, over its diagonal entry, holds the regression of measured gene i on the others.
     weights[measured] = -inverse / inverse.diagonal()[:, None]
-    weights[measured, np.arange(measured.sum())] = 0
+    weights[measured, np.arange(measured_count)] = 0
     variance[measured] = 1 / inverse.diagonal() - penalty
-    return weights, variance / kernel.diagonal()
+    return RidgeWeights(weights, variance / kernel.diagonal())

@@ -13,15 +13,18 @@ from genefill.support.options import build
 
 @cache
 def solver_configs() -> dict[str, dict[str, Any]]:
-    paths = sorted((files("genefill.conf") / "solver").iterdir(), key=lambda path: path.name)
-    return {
-        path.name.removesuffix(".yaml"): yaml.safe_load(path.read_text(encoding="utf-8"))
-        for path in paths
-        if path.name.endswith(".yaml")
-    }
+    """Each solver's `_target_` and default options, in the order of the files' names."""
+    folder = files("genefill.conf") / "solver"
+    configs = {}
+    for path in sorted(folder.iterdir(), key=lambda path: path.name):
+        if path.name.endswith(".yaml"):
+            configs[path.name.removesuffix(".yaml")] = yaml.safe_load(path.read_text(encoding="utf-8"))
+    return configs
 
 
 def named_solver(name: str, **options: Any) -> Solver:
-    if name not in solver_configs():
-        raise unknown("solver", name, solver_configs())
-    return build("solver", solver_configs()[name] | options)
+    """The solver of this name, with these options in place of its defaults."""
+    configs = solver_configs()
+    if name not in configs:
+        raise unknown("solver", name, configs)
+    return build("solver", configs[name] | options)

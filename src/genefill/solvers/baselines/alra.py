@@ -1,6 +1,7 @@
 """ALRA: a low-rank approximation, thresholded so that true zeros stay zero."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,18 +14,51 @@ from genefill.solvers.base import require_dense
 from genefill.support.options import Count, Share
 from genefill.support.randomness import generator
 
-LIBRARY, VALUES, NOISE_SHARE, SIGMAS = 10_000, 100, 0.2, 6
+LIBRARY_SIZE = 10_000
+"""Each cell is scaled to this many counts, as in the published method."""
+SINGULAR_VALUES = 100
+"""The rank is chosen among this many, as in the published method."""
+NOISE_SHARE = 0.2
+"""This last share of the gaps between singular values is taken to be noise, as in the published method."""
+CLEAR_GAP = 6
+"""A gap stands out at this many standard deviations above those of the noise, as in the published method."""
+POWER_PASSES = 4
+"""Of the randomised SVD. It takes more than the usual two, since the rank depends on the small singular values."""
+SMALLEST_SD = 1e-6
+"""A gene whose approximation varies by less is constant but for rounding, and isn't rescaled."""
+DENSE_COPIES = 1.5
+"""The memory for the estimate, and half as much again for the sparse arrays and the blocks."""
+BLOCK_ENTRIES = 1 << 20
+"""Genes are finished in blocks of this many entries, which keeps their several temporary arrays small."""
 
 
 @dataclass(frozen=True)
 class ALRA:
-    """Approximate log(1 + counts per 10,000) at low rank; zero whatever is no larger than a gene's most negative
-    values; and give the rest the mean and spread of the gene's observed non-zero values.
+    """Adaptively thresholded low-rank approximation.
+
+    With A = log(1 + counts per 10,000), and Aₖ its best approximation of rank k, each gene goes through::
+
+        1. entries of Aₖ that are at most |its p-quantile| become 0
+        2. the rest are given the mean and standard deviation of the gene's non-zero entries in A
+        3. where that leaves nothing positive, A's own entry stands
+
+    A true zero's approximation scatters evenly about 0, so the most negative entries show how far it may rise.
 
     Args:
-        rank: ``None`` takes the last gap between singular values that stands out from those of the noise.
+        rank: k. ``None`` takes the last gap between singular values that stands out from those of the noise.
+        quantile: p.
+
+    Example:
+        >>> import genefill
+        >>> from genefill.datasets.synthetic_counts import SyntheticCounts
+        >>> counts = SyntheticCounts(cells=300, genes=500, types=4).load().values
+        >>> filled = genefill.complete(counts, solver="alra", rank=4)
+        >>> bool(counts.nnz < filled.count_nonzero() < 300 * 500)  # Some zeros are filled, and others stay.
+        True
 
     Reference: Linderman et al., Nat Commun 13, 2022.
+
+    Unlike the paper, the result is brought back to each cell's counts, and no entry exceeds its cell's total.
     """
 
     rank: Count | None = None
@@ -34,31 +68,59 @@ class ALRA:
     outputs = ("estimate",)
 
     def fit(self, problem: Problem) -> Fit:
-        require_dense(problem.shape, 1.5)
-        factors = np.maximum(problem.values.sum(axis=1), 1)[:, None].astype(np.float32) / LIBRARY
+        require_dense(problem.shape, DENSE_COPIES)
+        totals = np.maximum(problem.values.sum(axis=1), 1)
+        factors = totals[:, None].astype(np.float32) / LIBRARY_SIZE
         logs = normalised(problem.values, factors).log1p()
-        values, right = leading(logs, self.rank or VALUES, generator(problem.seed, "alra"), passes=4)
-        right = right[: self.rank or _rank(values)]
-        scores, by_gene = logs @ right.T, logs.tocsc()
+
+        rng = generator(problem.seed, "alra")
+        singular_values, axes = leading(logs, self.rank or SINGULAR_VALUES, rng, passes=POWER_PASSES)
+        chosen = {}
+        if self.rank is None:
+            chosen["rank"] = _rank_at_last_clear_gap(singular_values)
+            axes = axes[: chosen["rank"]]
+        scores = logs @ axes.T
+
+        logs_by_gene = logs.tocsc()
         estimate = np.empty(problem.shape, np.float32)
-        for genes in row_blocks(problem.shape[::-1], 1 << 20):
-            given, low_rank = by_gene[:, genes].toarray().T, right[:, genes].T @ scores.T
-            low_rank *= low_rank > np.abs(np.quantile(low_rank, self.quantile, axis=1, keepdims=True))
-            (mean, spread), (own_mean, own_spread) = _moments(given), _moments(low_rank)
-            scaled = (low_rank - own_mean) * spread / np.where(own_spread > 0, own_spread, 1) + mean
-            scaled = np.where((own_spread > 1e-6) & (spread > 0), scaled, low_rank).clip(0, np.log1p(LIBRARY))
-            estimate[:, genes] = np.expm1(np.where((low_rank > 0) & (scaled > 0), scaled, given)).T * factors
-        return Fit(estimate=estimate, chosen={} if self.rank else {"rank": len(right)})
+        for genes in row_blocks(problem.shape[::-1], BLOCK_ENTRIES):
+            observed = logs_by_gene[:, genes].toarray().T
+            low_rank = axes[:, genes].T @ scores.T
+            estimate[:, genes] = np.expm1(self._threshold_and_rescale(low_rank, observed)).T * factors
+        return Fit(estimate=estimate, chosen=chosen)
+
+    def _threshold_and_rescale(self, low_rank: np.ndarray, observed: np.ndarray) -> np.ndarray:
+        """The three steps, on Aₖ and A with a gene per row."""
+        threshold = np.abs(np.quantile(low_rank, self.quantile, axis=1, keepdims=True))
+        kept = np.where(low_rank > threshold, low_rank, 0)
+
+        wanted = _nonzero_moments(observed)
+        actual = _nonzero_moments(kept)
+        rescaled = (kept - actual.mean) * wanted.sd / np.where(actual.sd > 0, actual.sd, 1) + wanted.mean
+        can_rescale = (actual.sd > SMALLEST_SD) & (wanted.sd > 0)
+        rescaled = np.where(can_rescale, rescaled, kept).clip(0, np.log1p(LIBRARY_SIZE))
+
+        return np.where((kept > 0) & (rescaled > 0), rescaled, observed)
 
 
-def _rank(values: np.ndarray) -> int:
-    gaps = -np.diff(values)
+def _rank_at_last_clear_gap(singular_values: np.ndarray) -> int:
+    gaps = -np.diff(singular_values)
+    if not len(gaps):
+        return 1
     noise = gaps[int((1 - NOISE_SHARE) * len(gaps)) :]
-    return int(np.flatnonzero(gaps > noise.mean() + SIGMAS * noise.std()).max(initial=0)) + 1 if len(gaps) else 1
+    clear_gaps = np.flatnonzero(gaps > noise.mean() + CLEAR_GAP * noise.std())
+    return int(clear_gaps.max(initial=0)) + 1
 
 
-def _moments(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and standard deviation of each row's non-zero values."""
+class _Moments(NamedTuple):
+    mean: np.ndarray
+    sd: np.ndarray
+
+
+def _nonzero_moments(rows: np.ndarray) -> _Moments:
+    """The mean and standard deviation of each row's non-zero values, none of which is negative."""
     count = np.count_nonzero(rows, axis=1, keepdims=True).astype(np.float32)
     mean = rows.sum(axis=1, keepdims=True) / np.maximum(count, 1)
-    return mean, np.sqrt(np.sum((rows - mean) ** 2 * (rows > 0), axis=1, keepdims=True) / np.maximum(count - 1, 1))
+    # Multiplying by the mask is faster than `np.where` when the zeros are scattered.
+    squares = np.sum((rows - mean) ** 2 * (rows > 0), axis=1, keepdims=True)
+    return _Moments(mean, np.sqrt(squares / np.maximum(count - 1, 1)))

@@ -12,11 +12,18 @@ from genefill.solvers.base import REAL_VALUED
 PRIOR_ENTRIES = 1.0
 """Each effect is shrunk as if this many more entries had shown none."""
 SWEEPS = 8
+"""Rounds of alternating least squares. A few do, since only the holes tie the rows' effects to the columns'."""
 
 
 @dataclass(frozen=True)
 class Zeros:
-    """Zero everywhere: no interaction, or no change in expression."""
+    """Zero everywhere: no interaction, or no change in expression. It has no options.
+
+    Example:
+        >>> import genefill
+        >>> float(genefill.complete([[1, 2, 3], [4, 5, float("nan")]], solver="zeros")[1, 2])
+        0.0
+    """
 
     kinds = REAL_VALUED
     outputs = ("estimate",)
@@ -28,24 +35,36 @@ class Zeros:
 
 @dataclass(frozen=True)
 class Mean:
-    """The grand mean plus a row effect and a column effect. An empty row or column has no effect.
+    """The grand mean plus a row effect and a column effect.
 
-    On counts it is each cell's total, shared out as the genes share all counts.
+    With μ the mean of the observed entries of X, the estimate is μ + aᵢ + bⱼ, where a and b minimise::
+
+        Σ (Xᵢⱼ − μ − aᵢ − bⱼ)² over the observed entries  +  Σ aᵢ²  +  Σ bⱼ²
+
+    So an empty row or column has no effect. On counts the estimate is each cell's total, shared out as the genes
+    share all counts. It has no options.
+
+    Example:
+        >>> import genefill
+        >>> round(float(genefill.complete([[1, 2, 3], [4, 5, float("nan")]], solver="mean")[1, 2]))
+        4
     """
 
     kinds = (*REAL_VALUED, "counts")
     outputs = ("estimate",)
 
     def fit(self, problem: Problem) -> Fit:
-        if problem.kind == "counts":
-            totals, genes = problem.values.sum(axis=1), problem.values.sum(axis=0)
-            return Fit(estimate=Lazy(problem.shape, lambda cells: np.outer(totals[cells], genes / genes.sum())))
-        return Fit(estimate=additive_fit(problem))
+        if problem.kind != "counts":
+            return Fit(estimate=additive_fit(problem))
+        cell_totals = problem.values.sum(axis=1)
+        gene_totals = problem.values.sum(axis=0)
+        gene_shares = gene_totals / gene_totals.sum()
+        return Fit(estimate=Lazy(problem.shape, lambda cells: np.outer(cell_totals[cells], gene_shares)))
 
 
 @dataclass(frozen=True)
 class NoImputation:
-    """The counts as they are."""
+    """The counts as they are. It has no options."""
 
     kinds = ("counts",)
     outputs = ("estimate",)
@@ -56,24 +75,19 @@ class NoImputation:
 
 def additive_fit(problem: Problem) -> np.ndarray:
     """The `mean` control's estimate, by alternating least squares. Other solvers centre on it."""
-    weights = problem.observed.astype(np.float64)
+    observed = problem.observed.astype(np.float64)
     values = np.where(problem.observed, problem.values, 0)
-    row_counts, column_counts = weights.sum(axis=1), weights.sum(axis=0)
-    grand = values.sum() / row_counts.sum()
-    row_sums = values.sum(axis=1) - grand * row_counts
-    column_sums = values.sum(axis=0) - grand * column_counts
-    rows = np.zeros(len(values))
+    row_counts = observed.sum(axis=1)
+    column_counts = observed.sum(axis=0)
+    grand_mean = values.sum() / row_counts.sum()
+    centred_row_sums = values.sum(axis=1) - grand_mean * row_counts
+    centred_column_sums = values.sum(axis=0) - grand_mean * column_counts
+
+    row_effects = np.zeros(len(values))
     for _ in range(SWEEPS):
-        columns = (column_sums - rows @ weights) / (column_counts + PRIOR_ENTRIES)
-        rows = (row_sums - weights @ columns) / (row_counts + PRIOR_ENTRIES)
+        column_effects = (centred_column_sums - row_effects @ observed) / (column_counts + PRIOR_ENTRIES)
+        row_effects = (centred_row_sums - observed @ column_effects) / (row_counts + PRIOR_ENTRIES)
     if problem.symmetric:
-        rows = columns = (rows + columns) / 2
-    return (rows + grand / 2)[:, None] + (columns + grand / 2)
-
-
-def standardized(problem: Problem) -> tuple[np.ndarray, float, np.ndarray]:
-    """The `mean` control's estimate, the spread of the data about it, and what is left in that unit."""
-    center = additive_fit(problem)
-    rest = problem.values - center
-    scale = float(np.sqrt(np.mean(rest[problem.observed] ** 2))) or 1.0
-    return center, scale, (rest / scale).astype(np.float32)
+        row_effects = column_effects = (row_effects + column_effects) / 2
+    # Each side takes half of the mean, so that a symmetric map's estimate is symmetric to the last bit.
+    return (row_effects + grand_mean / 2)[:, None] + (column_effects + grand_mean / 2)

@@ -1,26 +1,48 @@
 """Pool what a gene's neighbours predict along each axis that has genes."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from genefill.data.dataset import Problem
+from genefill.numerics.scaling import Scaling
 from genefill.solvers.base import symmetrized
 from genefill.solvers.baselines.controls import additive_fit
 
 
-def pooled(problem: Problem, votes: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+class Votes(NamedTuple):
+    """For each entry, the weighted sum of its predictions, and the sum of their weights."""
+
+    total: np.ndarray
+    weight: np.ndarray
+
+    def transposed(self) -> "Votes":
+        return Votes(self.total.T, self.weight.T)
+
+    def plus(self, other: "Votes") -> "Votes":
+        return Votes(self.total + other.total, self.weight + other.weight)
+
+
+def pooled(problem: Problem, vote: Callable[[np.ndarray], Votes]) -> np.ndarray:
     """The weighted mean of what each axis of genes predicts, or the `mean` control where none does.
 
     Args:
-        votes: From standardised profiles with a gene per row, each entry's weighted sum and total weight.
+        vote: Gives the votes for standardised profiles with a gene per row.
     """
-    seen = problem.values[problem.observed]
-    mean, spread = seen.mean(), seen.std() or 1.0
-    standard = ((problem.values - mean) / spread).astype(np.float32)
-    total, weight = (part.T for part in votes(standard if problem.symmetric else np.ascontiguousarray(standard.T)))
-    if problem.kind == "interactions":
-        more = (total.T, weight.T) if problem.symmetric else votes(standard)
-        total, weight = total + more[0], weight + more[1]
-    estimate = mean + spread * (total / np.where(weight > 0, weight, 1)).astype(np.float64)
-    return symmetrized(problem, estimate if weight.all() else np.where(weight > 0, estimate, additive_fit(problem)))
+    scaling = Scaling.overall(problem.values)
+    values = scaling.standardize(problem.values).astype(np.float32)
+    if problem.symmetric:
+        by_rows = vote(values)
+        votes = by_rows.transposed().plus(by_rows)
+    else:
+        votes = vote(np.ascontiguousarray(values.T)).transposed()
+        if problem.kind == "interactions":
+            votes = votes.plus(vote(values))
+
+    has_votes = votes.weight > 0
+    weighted_mean = votes.total / np.where(has_votes, votes.weight, 1)
+    estimate = scaling.restore(weighted_mean.astype(np.float64))
+    if not has_votes.all():
+        estimate = np.where(has_votes, estimate, additive_fit(problem))
+    return symmetrized(problem, estimate)
