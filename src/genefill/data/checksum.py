@@ -16,6 +16,7 @@ def checksum(*values: Any) -> str:
     """The SHA-256 of arrays, tables, scalars and any nesting of them."""
     digest = hashlib.sha256()
     for piece in _pieces(values):
+        # Each piece's length goes first, so that "ab", "c" and "a", "bc" differ.
         digest.update(len(piece).to_bytes(8, "little"))
         digest.update(piece)
     return digest.hexdigest()
@@ -27,22 +28,21 @@ def file_checksum(path: Path) -> str:
 
 
 def _pieces(value: Any) -> Iterator[bytes | memoryview]:
+    """A value as runs of bytes that depend only on its contents. Stored runs hold checksums, so these can't change."""
     if value is None or isinstance(value, str | int | float | Path):
         yield repr(value).encode()
     elif isinstance(value, bytes):
         yield value
     elif isinstance(value, np.ndarray) and value.dtype != object:
         yield f"{value.dtype}{value.shape}".encode()
-        yield np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
+        flat = np.ascontiguousarray(value).reshape(-1)
+        yield flat.view(np.uint8).data
     elif isinstance(value, pd.Index | np.ndarray):
         yield repr(value.tolist()).encode()
     elif isinstance(value, pd.Series | pd.DataFrame):
         yield from _pieces([value.axes, value.to_numpy()])
     elif sparse.issparse(value):
-        rows = value.tocsr()
-        rows = rows if rows.has_sorted_indices else rows.sorted_indices()
-        positions = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False)
-        yield from _pieces([[int(side) for side in rows.shape], *positions, rows.data])
+        yield from _pieces(_canonical_parts(value))
     elif dataclasses.is_dataclass(value):
         yield from _pieces({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
     elif isinstance(value, Mapping):
@@ -55,3 +55,14 @@ def _pieces(value: Any) -> Iterator[bytes | memoryview]:
             yield from _pieces(item)
     else:
         yield pickle.dumps(value)
+
+
+def _canonical_parts(matrix: Any) -> list[Any]:
+    """A sparse matrix's shape and arrays, whatever its format, the order of its entries and the type of its indices."""
+    compressed = matrix.tocsr()
+    if not compressed.has_sorted_indices:
+        compressed = compressed.sorted_indices()
+    shape = [int(side) for side in compressed.shape]
+    row_starts = compressed.indptr.astype(np.int64)
+    columns = compressed.indices.astype(np.int32, copy=False)
+    return [shape, row_starts, columns, compressed.data]

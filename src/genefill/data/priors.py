@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,8 @@ from genefill.data.blocks import row_blocks
 from genefill.data.labels import Aliases, matches
 
 STRONGEST_LINKS = 10
+"""How many partners a gene keeps when annotations are turned into links. Nearly every pair shares some term."""
+
 BINDING = "binding"
 """The name of the prior that says which transcription factors bind each gene."""
 
@@ -25,17 +27,22 @@ class Prior:
     table: sparse.csr_array
     aliases: Aliases = field(default_factory=dict, kw_only=True)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "_matched", {})
+    @cached_property
+    def _matches_by_labels(self) -> dict[tuple, sparse.csr_array]:
+        """What `matches` has worked out. It is no field, so that it doesn't enter the prior's checksum."""
+        return {}
 
     def matches(self, labels: pd.Index) -> sparse.csr_array:
-        kept, key = vars(self)["_matched"], tuple(labels)
-        if key not in kept:
-            kept[key] = matches(labels, self.genes, self.aliases)
-        return kept[key]
+        """Labels × genes, with 1 where both name the same gene."""
+        key = tuple(labels)
+        if key not in self._matches_by_labels:
+            self._matches_by_labels[key] = matches(labels, self.genes, self.aliases)
+        return self._matches_by_labels[key]
 
     def covers(self, labels: pd.Index) -> np.ndarray:
-        return self.matches(labels) @ np.diff(self.table.indptr) > 0
+        """Whether the prior has any link or term for each label."""
+        entries_per_gene = np.diff(self.table.indptr)
+        return self.matches(labels) @ entries_per_gene > 0
 
     def features(self, labels: pd.Index) -> sparse.csr_array:
         """Each label's row: its terms, or its partners in the whole network."""
@@ -47,6 +54,7 @@ class Prior:
         return links - sparse.diags_array(links.diagonal())
 
     def _links(self, labels: pd.Index) -> sparse.csr_array:
+        """Labels × labels weights, with anything on the diagonal."""
         raise NotImplementedError
 
 
@@ -56,11 +64,14 @@ class Network(Prior):
 
     @classmethod
     def of(cls, first: Any, second: Any, weights: Any = 1.0) -> Self:
-        """A pair that is listed more than once, in either order, keeps its greatest weight."""
-        ends, genes = pd.factorize(np.concatenate([first, second]), sort=True)
-        low, high = np.sort(ends.reshape(2, -1), axis=0)
-        upper = _greatest(low, high, np.where(low == high, 0, weights), (len(genes), len(genes)))
-        return cls(pd.Index(genes), upper + upper.T)
+        """From the two ends of each link. A pair listed more than once, in either order, keeps its greatest weight."""
+        positions, genes = pd.factorize(np.concatenate([first, second]), sort=True)
+        first_positions, second_positions = np.split(positions, 2)
+        rows = np.minimum(first_positions, second_positions)
+        columns = np.maximum(first_positions, second_positions)
+        weights = np.where(rows == columns, 0, weights)  # A gene's link to itself is dropped.
+        upper_triangle = _greatest_weights(rows, columns, weights, (len(genes), len(genes)))
+        return cls(pd.Index(genes), upper_triangle + upper_triangle.T)
 
     def _links(self, labels: pd.Index) -> sparse.csr_array:
         return self.features(labels) @ self.matches(labels).T
@@ -74,32 +85,45 @@ class Annotations(Prior):
 
     @classmethod
     def of(cls, genes: Any, terms: Any) -> Self:
-        (rows, genes), (columns, terms) = (pd.factorize(np.asarray(side), sort=True) for side in (genes, terms))
-        return cls(pd.Index(genes), _greatest(rows, columns, 1.0, (len(genes), len(terms))), pd.Index(terms))
+        """From the gene and the term of each annotation."""
+        rows, distinct_genes = pd.factorize(np.asarray(genes), sort=True)
+        columns, distinct_terms = pd.factorize(np.asarray(terms), sort=True)
+        table = _greatest_weights(rows, columns, 1.0, (len(distinct_genes), len(distinct_terms)))
+        return cls(pd.Index(distinct_genes), table, pd.Index(distinct_terms))
 
     def features(self, labels: pd.Index) -> sparse.csr_array:
+        """Labels × terms, with 1 where a label has the term, even if it matches several genes that have it."""
         return super().features(labels).sign()
 
     def _links(self, labels: pd.Index) -> sparse.csr_array:
         """Each gene's links to those that it shares most with. A term counts for more the rarer it is.
 
-        Plain counts of shared terms link nearly every pair, through terms such as "cytoplasm".
+        Plain counts of shared terms link nearly every pair, through terms such as "cytoplasm". So the similarity of two
+        genes is the squared dot product of their terms, each weighted by its inverse document frequency.
         """
         features = self.features(labels)
-        rarity = np.log((len(labels) + 1) / np.maximum(features.sum(axis=0), 1)) ** 2
-        weighted, parts = (features * rarity).T.tocsr(), []
-        for block in row_blocks((len(labels), len(labels))):
-            shared = (features[block] @ weighted).toarray() ** 2
-            np.fill_diagonal(shared[:, block], 0)
-            least = np.sort(shared, axis=1)[:, -STRONGEST_LINKS:][:, :1]
-            parts.append(sparse.csr_array(shared * (shared >= least)))
-        return sparse.vstack(parts, "csr")
+        genes_per_term = np.maximum(features.sum(axis=0), 1)
+        inverse_frequency = np.log((len(labels) + 1) / genes_per_term)
+        weighted_terms = (features * inverse_frequency**2).T.tocsr()
+
+        blocks = []
+        for rows in row_blocks((len(labels), len(labels))):
+            similarity = (features[rows] @ weighted_terms).toarray() ** 2
+            np.fill_diagonal(similarity[:, rows], 0)
+            strongest = np.sort(similarity, axis=1)[:, -STRONGEST_LINKS:]
+            weakest_kept = strongest[:, :1]
+            blocks.append(sparse.csr_array(np.where(similarity >= weakest_kept, similarity, 0)))
+        return sparse.vstack(blocks, "csr")
 
 
-def _greatest(rows: np.ndarray, columns: np.ndarray, weights: Any, shape: tuple[int, int]) -> sparse.csr_array:
-    cells = pd.Series(weights, rows.astype(np.int64) * shape[1] + columns, float).groupby(level=0).max()
-    cells = cells[cells > 0]
-    return sparse.csr_array((cells.to_numpy(), np.divmod(cells.index.to_numpy(), shape[1])), shape)
+def _greatest_weights(rows: np.ndarray, columns: np.ndarray, weights: Any, shape: tuple[int, int]) -> sparse.csr_array:
+    """A sparse table of the greatest weight given for each entry, if it is positive. SciPy would sum the repeats."""
+    width = shape[1]
+    flat_positions = rows.astype(np.int64) * width + columns
+    greatest = pd.Series(weights, index=flat_positions, dtype=float).groupby(level=0).max()
+    greatest = greatest[greatest > 0]
+    positions = np.divmod(greatest.index.to_numpy(), width)
+    return sparse.csr_array((greatest.to_numpy(), positions), shape)
 
 
 class Deferred(Mapping[str, Any]):
@@ -112,6 +136,7 @@ class Deferred(Mapping[str, Any]):
         return self._readers[name]()
 
     def __contains__(self, name: object) -> bool:
+        """Mapping's own would read the item to find out."""
         return name in self._readers
 
     def __iter__(self) -> Iterator[str]:
