@@ -18,7 +18,8 @@ def saved(text, name="net.txt"):
     return name
 
 
-def links(source, aliases=None):
+def link_weights(source, aliases=None):
+    """The weights of A–B, A–C and B–C."""
     (network,) = read_priors(source, None, aliases).values()
     return network.among(GENES).toarray()[np.triu_indices(3, 1)].tolist()
 
@@ -38,29 +39,37 @@ def links(source, aliases=None):
     ],
 )
 def test_network_files(text, name, expected):
-    assert links(saved(text, name)) == expected
+    assert link_weights(saved(text, name)) == expected
 
 
 def test_a_weight_is_never_guessed():
     path = saved("a,b,score,year\nA,B,2,2001\nB,C,5,2002\n")
     with pytest.raises(Refusal, match="could be weighted by score, year"):
-        links(path)
-    assert links({"path": path, "weight": "score", "threshold": 3}) == [0, 0, 5]
+        link_weights(path)
+    assert link_weights({"path": path, "weight": "score", "threshold": 3}) == [0, 0, 5]
 
 
 def test_strings_aliases_lead_to_the_matrixs_names():
     aliases = saved(
         "#string_protein_id\talias\tsource\n9606.P1\tA\tx\n9606.P2\tC\tx\n9606.P2\tB\tx\n9606.P3\tB\tx\n", "al.txt"
     )
-    assert links(saved("9606.P1 9606.P2\n9606.P1 9606.P3\n"), aliases) == [0, 1, 0]  # B names two proteins
+    network = saved("9606.P1 9606.P2\n9606.P1 9606.P3\n")
+    # B names two proteins, so it matches neither.
+    assert link_weights(network, aliases) == [0, 1, 0]
 
 
 def test_labels_match_across_names_case_and_alleles():
     aliases = aliases_of([("YAL017W", "PSK1")])
     labels = pd.Index(["PSK1 - DELETION", "yal017w_DAmP", "psk1-4", "NKX2-1", "dl", "Dl"])
-    assert matches(labels, pd.Index(["YAL017W", "NKX2", "Dl"]), aliases).toarray().tolist() == [[1, 0, 0]] * 3 + [
-        [0, 0, 0]
-    ] * 2 + [[0, 0, 1]]
+    genes = pd.Index(["YAL017W", "NKX2", "Dl"])
+    assert matches(labels, genes, aliases).toarray().tolist() == [
+        [1, 0, 0],
+        [1, 0, 0],
+        [1, 0, 0],
+        [0, 0, 0],  # NKX2-1 is a gene, and no allele of NKX2.
+        [0, 0, 0],  # The matrix has both dl and Dl, so case tells them apart.
+        [0, 0, 1],
+    ]
 
 
 def test_gaf_exclusions_and_ancestors():
@@ -75,8 +84,10 @@ def test_gaf_exclusions_and_ancestors():
         row("C", 1, paper="X:2|PMID:9"),
         row("C", 2),
     ]
-    gaf = read_gaf(Path(saved("!gaf-version: 2.0\n" + "".join(rows))), [9])
+    path = Path(saved("!gaf-version: 2.0\n" + "".join(rows)))
+    gaf = read_gaf(path, excluded_papers=[9])
     assert gaf.features(pd.Index(["orfa", "idB", "C"])).toarray().tolist() == [[1, 0], [1, 0], [0, 1]]
+
     obo = saved("[Term]\nid: GO:1\nname: x\nis_a: GO:2 ! y\n\n[Term]\nid: GO:2\nname: y\n", "go.obo")
     assert propagated(gaf, Path(obo)).features(GENES).toarray().tolist() == [[1, 1], [1, 1], [0, 1]]
 
@@ -96,6 +107,9 @@ def test_binding_files(text, name):
 
 
 def test_the_yeast_priors_reach_orfs_names_and_alleles(real_data):
-    esp, signalling = InteractionMap("esp").load(), InteractionMap("signalling").load()
-    assert np.count_nonzero(esp.priors["ppi"].among(esp.rows).sum(axis=1)) == 318
+    esp = InteractionMap("esp").load()
+    degrees = esp.priors["ppi"].among(esp.rows).sum(axis=1)
+    assert np.count_nonzero(degrees) == 318
+
+    signalling = InteractionMap("signalling").load()
     assert signalling.priors["ppi"].covers(signalling.rows).mean() > 0.95

@@ -6,24 +6,28 @@ import pandas as pd
 import pytest
 
 from genefill import Refusal
-from genefill.io import sheet
+from genefill.io import delimited
 from genefill.io.file import File
 from genefill.io.reading import read
 
 CLEAN = "gene,s1,s2,s3\nNA,1.5,,-2\n007,0.25,3,4\nSEPT1,5,6.5,\n=A1,7,8,9\n=A1,1,2,3.5\n"
 FRAME = pd.DataFrame(
     [[1.5, np.nan, -2], [0.25, 3, 4], [5, 6.5, np.nan], [7, 8, 9], [1, 2, 3.5]],
-    ["NA", "007", "SEPT1", "=A1", "=A1"],
-    ["s1", "s2", "s3"],
+    index=["NA", "007", "SEPT1", "=A1", "=A1"],
+    columns=["s1", "s2", "s3"],
 )
 
 
-def saved(text, name="m.csv"):
-    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return Path(name)
+def saved(contents, name="m.csv"):
+    if isinstance(contents, str):
+        contents = contents.encode()
+    path = Path(name)
+    path.write_bytes(contents)
+    return path
 
 
 def each_line(change):
+    """The clean file with a change made to each of its lines."""
     return "".join(change(line) + "\n" for line in CLEAN.splitlines())
 
 
@@ -56,9 +60,8 @@ VARIANTS = {
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_ordinary_ways_of_saving_give_the_same_matrix(name):
-    pd.testing.assert_frame_equal(
-        read(saved(VARIANTS[name])).frame, FRAME, check_names=False, check_index_type=False, check_column_type=False
-    )
+    frame = read(saved(VARIANTS[name])).frame
+    pd.testing.assert_frame_equal(frame, FRAME, check_names=False, check_index_type=False, check_column_type=False)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +87,8 @@ def test_what_is_ambiguous_or_broken_is_refused_with_the_cause(text, cause):
 def test_flags_settle_what_marks_a_hole_and_what_is_an_annotation():
     path = saved(CLEAN.replace("6.5", "n.d.").replace("0.25", "-999.0"))
     frame = read(path, missing=("n.d.", "-999"), annotations=("s3",)).frame
-    assert (list(frame), frame.isna().sum().tolist()) == (["s1", "s2"], [1, 2])
+    assert list(frame.columns) == ["s1", "s2"]
+    assert frame.isna().sum().tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -100,13 +104,16 @@ def test_flags_settle_what_marks_a_hole_and_what_is_an_annotation():
 def test_a_symmetric_map_in_any_layout(text):
     dataset = File(saved(text)).load()
     assert dataset.symmetric
-    values = dataset.values[np.ix_(*[dataset.rows.argsort()] * 2)]
+    alphabetical = dataset.rows.argsort()
+    values = dataset.values[np.ix_(alphabetical, alphabetical)]
     np.testing.assert_array_equal(values[np.triu_indices(4, 1)], [1, 2, 3, 4, np.nan, 6])
 
 
 def test_reciprocal_crosses_are_two_measurements():
     dataset = File(saved("a,b,1\nb,a,2\na,c,3\nc,a,4\nc,b,4\n")).load()
-    assert (dataset.kind, dataset.symmetric, dataset.observed.sum()) == ("interactions", False, 5)
+    assert dataset.kind == "interactions"
+    assert not dataset.symmetric
+    assert dataset.observed.sum() == 5
 
 
 @pytest.mark.parametrize(
@@ -125,14 +132,17 @@ def test_reciprocal_crosses_are_two_measurements():
     ],
 )
 def test_labels_are_told_from_data(text, rows, columns):
-    assert [list(labels) for labels in read(saved(text), missing=("-",)).frame.axes] == [rows, columns]
+    frame = read(saved(text), missing=("-",)).frame
+    assert list(frame.index) == rows
+    assert list(frame.columns) == columns
 
 
 def test_typed_tables_keep_annotations_out_of_the_matrix():
     frame = FRAME.reset_index(names="gene").assign(plate=[1, 1, 2, 2, 2])
     frame.insert(1, "entrez_id", range(5))
     frame.to_parquet("m.parquet")
-    assert list(read(Path("m.parquet"), annotations=("plate",)).frame) == ["s1", "s2", "s3"]
+    assert list(read(Path("m.parquet"), annotations=("plate",)).frame.columns) == ["s1", "s2", "s3"]
+
     frame.assign(s2=["1", "2", "n.d.", "4", "5"]).to_parquet("m.parquet")
     with pytest.raises(Refusal, match=r"'s2' is stored as text \('n.d.'\)"):
         read(Path("m.parquet"))
@@ -156,7 +166,7 @@ def test_a_numeric_column_beside_a_map_is_not_taken_for_a_gene():
 
 
 def test_a_file_past_the_limit_is_refused_unread(monkeypatch):
-    monkeypatch.setattr(sheet, "MOST_CELLS", 1000)
+    monkeypatch.setattr(delimited, "MOST_CELLS", 1000)
     with pytest.raises(Refusal, match="past the limit of 1,000 cells"):
         read(saved(gzip.compress(CLEAN.encode() * 100), "m.csv.gz"))
 
@@ -166,32 +176,42 @@ def test_times_split_samples_into_series():
     assert File(path, time="Time").load().series.tolist() == [0, 0, 0, 1, 1]
 
 
-def test_formats_of_one_matrix_agree(real_data):
-    def values(name):
-        dataset = File(real_data / name, kind="counts" if "formats" in name else None).load()
-        frame = pd.DataFrame(dataset.values.toarray() if dataset.kind == "counts" else dataset.values, dataset.rows)
-        return frame.set_axis(dataset.columns, axis=1).sort_index().sort_index(axis=1).to_numpy()
+def sorted_values(path):
+    """A sample file's matrix with both axes in order of their labels. Those in formats/ are all counts."""
+    kind = "counts" if path.parent.name == "formats" else None
+    dataset = File(path, kind=kind).load()
+    values = dataset.values.toarray() if dataset.kind == "counts" else dataset.values
+    frame = pd.DataFrame(values, dataset.rows, dataset.columns)
+    return frame.sort_index().sort_index(axis=1).to_numpy()
 
-    for pair in (
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
         ("emap/gi2005.rda", "converted/esp.tsv.gz"),
         ("emap/CRISPRa_K562_emap_gene.cdt", "emap/CRISPRa_K562_emap_gene.txt"),
         ("formats/10x_v2_dir", "formats/10x_legacy.h5"),
         ("formats/10x_v3_dir", "formats/10x_v3.h5"),
         ("formats/cells_in_rows.csv", "formats/cells_in_rows.tsv"),
-    ):
-        np.testing.assert_allclose(*map(values, pair), atol=1e-5)
+    ],
+)
+def test_formats_of_one_matrix_agree(real_data, first, second):
+    np.testing.assert_allclose(sorted_values(real_data / first), sorted_values(real_data / second), atol=1e-5)
 
 
 def test_every_sample_of_a_format_reads_or_is_refused_with_its_cause(real_data):
-    refused = {}
+    refusals = {}
     for path in (real_data / "formats").iterdir():
         try:
             File(path).load()
         except Refusal as refusal:
-            refused[path.name] = str(refusal)
+            refusals[path.name] = str(refusal)
+
     causes = {
         "10x_legacy_multiple_genomes.h5": "--layer",
         "anndata_v0.11.4.h5ad": "no X",
         "pbmc68k_reduced_legacy.h5ad": "negative",
     }
-    assert {name: causes.get(name, "?") in said for name, said in refused.items()} == dict.fromkeys(causes, True)
+    assert refusals.keys() == causes.keys()
+    for name, cause in causes.items():
+        assert cause in refusals[name]

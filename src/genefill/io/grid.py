@@ -1,115 +1,163 @@
 """A sheet's cells as a matrix, its labels, and the annotation columns beside them."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from genefill.io.cells import Numerals, is_number, is_value
-from genefill.io.header import Header, are_measurements, find_header, heads_labels
-from genefill.io.sheet import Rows, Sheet
+from genefill.io.cells import Numerals, is_comment
+from genefill.io.header import Header, find_header
+from genefill.io.sheet import Sheet
 from genefill.io.table import Table
-from genefill.support.errors import Refusal, unknown
+from genefill.io.text_columns import find_label_column, find_text_columns, require_columns
+from genefill.support.errors import Refusal
 
-describes_genes = re.compile(
-    r"gweight|gorder|name|description|entrez.*|(gene|ncbi).?id|chr(om|omosome)?|start|end|stop|strand|length", re.I
-).fullmatch
-"""Whether a heading is that of a column that describes genes, even when they hold numbers or nothing."""
-_SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I)
-LEADING_COLUMNS = 6
+_is_summary = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I).fullmatch
+"""Whether a label is that of a row or column that a spreadsheet's user adds to sum up the others."""
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Which columns of a sheet hold what. A column's place is its position in the sheet.
+
+    Attributes:
+        names: The heading of each column, which is empty if there is no header.
+        text_places: The columns of labels and annotations.
+        label_place: The column of the rows' labels. The rows have none unless it is among `text_places`.
+    """
+
+    header: Header
+    names: list[str]
+    text_places: set[int]
+    label_place: int
+
+    @property
+    def has_row_labels(self) -> bool:
+        return self.label_place in self.text_places
+
+    @property
+    def numeric_places(self) -> list[int]:
+        return [place for place in range(self.header.width) if place not in self.text_places]
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The cells under the header. `values` has a column for each of `numeric_places`, and `texts` is by place."""
+
+    values: np.ndarray
+    numeric_places: list[int]
+    texts: dict[int, pd.Series]
+    decimal: str
 
 
 def read_grid(sheet: Sheet, numerals: Numerals | None = None, annotations: tuple[str, ...] = ()) -> Table:
     """`annotations` names columns that aren't part of the matrix, where the sheet doesn't show it."""
-    header, numerals = find_header(sheet), replace(numerals or Numerals(), separator=sheet.separator)
-    names = header.names or [""] * header.width
-    for name in set(annotations).difference(names):
-        raise unknown("column", name, names[:20])
-    sample = [row for row in sheet.head[header.start :] if any(row[1:]) and not row[0].startswith("#")]
-    text = _text_columns(names, sample, header, annotations)
-    # TreeView's own numbering comes first, and a sheet may have an empty margin.
-    labelled = int(1 in text and (names[0].upper() == "GID" or not any(row[0] for row in sample)))
-    beside, values, decimal = _body(sheet, header, text, numerals, labelled)
-
-    numeric = [place for place in range(header.width) if place not in text]
-    empty = np.isnan(values)
-    labels = beside[labelled].to_numpy() if labelled in beside else np.full(len(values), "")
-    blank = np.array([label[:1] in ("", "#") for label in labels], bool) & empty.all(axis=1)
-    unused = empty.all(axis=0) & np.array([names[place] == "" for place in numeric], bool) & bool(header.names)
-    if blank.any() or unused.any():
-        values, labels = values[np.ix_(~blank, ~unused)], labels[~blank]
-    if not values.size:
+    numerals = replace(numerals or Numerals(), separator=sheet.separator)
+    layout = _find_layout(sheet, annotations)
+    body = _parse_with_arrow(sheet, layout) or _parse_cell_by_cell(sheet, layout, numerals)
+    body = _without_padding(body, layout)
+    if not body.values.size:
         raise Refusal(f"{sheet.name} holds no matrix: it has a header but no numbers under it")
-    numeric = [place for place, dropped in zip(numeric, unused, strict=True) if not dropped]
-    rows = pd.Index(labels, object, name=names[labelled] or None) if labelled in beside else None
-    columns = pd.Index([names[place] for place in numeric], object) if header.names else None
-    for axis, found in (("row", rows), ("column", columns)):
-        if found is not None and "" in found:
-            raise Refusal(f"{sheet.name}: {axis} {list(found).index('') + 1} of the matrix has no label")
-        if found is not None and _SUMMARY.fullmatch(found[-1]):
-            raise Refusal(f"{sheet.name}: the last {axis}, {found[-1]!r}, sums up the others; take it out")
-    places = {place: rank for rank, place in enumerate(sorted([*beside, *numeric]))}
-    kept = {places[at]: cells[~blank].reset_index(drop=True).rename(names[at]) for at, cells in beside.items()}
-    headings = [[row[place] for place in places] for row in header.rows] if len(header.rows) > 1 else []
-    return Table(pd.DataFrame(values, rows, columns, copy=False), kept, sheet.separator, decimal, headings=headings)
+    frame = _labelled_frame(body, layout, sheet.name)
+
+    # Columns of padding are gone, so the places that a table records are counted among those that are left.
+    kept_places = sorted([*body.texts, *body.numeric_places])
+    beside = {kept_places.index(place): cells.rename(layout.names[place]) for place, cells in body.texts.items()}
+    headings = []
+    if len(layout.header.rows) > 1:
+        headings = [[row[place] for place in kept_places] for row in layout.header.rows]
+    return Table(frame, beside, sheet.separator, body.decimal, headings=headings)
 
 
-def _text_columns(names: list[str], sample: Rows, header: Header, annotations: tuple[str, ...]) -> set[int]:
-    """The labels and the annotations: text, and whatever stands between text and the left edge."""
+def _find_layout(sheet: Sheet, annotations: tuple[str, ...]) -> _Layout:
+    header = find_header(sheet)
+    names = header.names or [""] * header.width
+    require_columns(annotations, names)
+    sample = [row for row in sheet.head[header.start :] if any(row[1:]) and not is_comment(row[0])]
+    text_places = find_text_columns(header, names, sample, annotations)
+    return _Layout(header, names, text_places, find_label_column(text_places, names, sample))
 
-    def cells(place: int) -> list[str]:
-        return [row[place] for row in sample if place < len(row) and row[place]]
 
-    def is_text(place: int) -> bool:
-        found = cells(place)
-        if found and all(map(is_number, found[:8])):
-            return False
-        words = [cell for cell in found if not is_value(cell) and not re.fullmatch(r"\W*inf(inity)?", cell, re.I)]
-        numbers = sum(map(bool, map(is_number, found)))
-        return bool(words) and (not numbers or len(set(words)) > 2 * numbers or (place == 1 and not cells(0)))
+def _parse_with_arrow(sheet: Sheet, layout: _Layout) -> _Body | None:
+    """The quick way, for a regular delimited file with only finite numbers and the usual words for holes."""
+    numeric_places = layout.numeric_places
+    decimal_marks = (".", ",") if sheet.separator == ";" else (".",)
+    for decimal in decimal_marks:
+        table = sheet.parse_with_arrow(layout.header.start, layout.header.width, set(numeric_places), decimal)
+        if table is None:
+            continue
+        columns = np.empty((len(numeric_places), table.num_rows))
+        for column, place in zip(columns, numeric_places, strict=True):
+            column[:] = table.column(place).to_numpy()
+        if np.isinf(columns).any():
+            continue
+        texts = {place: table.column(place).to_pandas().astype(object).str.strip() for place in layout.text_places}
+        return _Body(columns.T, numeric_places, texts, decimal)
+    return None
 
-    edges = [place for place in range(header.width) if not 20 <= place < header.width - 20]
-    text = {place for place in edges if is_text(place)}
-    # A column with one word in it may be a column of holes, so it doesn't make annotations of those before it.
-    last = max(
-        (place for place in text if place < min(LEADING_COLUMNS, header.width // 2) and len(set(cells(place))) > 1),
-        default=0,
+
+def _parse_cell_by_cell(sheet: Sheet, layout: _Layout, numerals: Numerals) -> _Body:
+    """The slow way, which reads any sheet and can name the cell that is at fault."""
+    header = layout.header
+    numeric_places = layout.numeric_places
+    rows = sheet.rectangular_rows(header.start, header.width, pad_short_rows=header.triangle)
+    columns = list(zip(*rows, strict=True)) if rows else [()] * header.width
+
+    def where(position: int) -> str:
+        column, row = divmod(position, len(rows))
+        place = numeric_places[column]
+        row_name = rows[row][layout.label_place] if layout.has_row_labels else row + 1
+        column_name = layout.names[place] if header.names else str(place + 1)
+        return f"{sheet.name}, row {row_name!r}, column {column_name!r}"
+
+    cells = pa.chunked_array([pa.array(columns[place], pa.string()) for place in numeric_places], pa.string())
+    numbers, decimal = numerals.parse(cells, where)
+    values = numbers.reshape(len(numeric_places), len(rows)).T
+    texts = {place: pd.Series(columns[place], dtype=object) for place in layout.text_places}
+    return _Body(values, numeric_places, texts, decimal)
+
+
+def _without_padding(body: _Body, layout: _Layout) -> _Body:
+    """Drops the rows and columns with no number and no label, which spreadsheets save, and padded comments."""
+    holes = np.isnan(body.values)
+    blank_rows = holes.all(axis=1)
+    if layout.has_row_labels:
+        labels = body.texts[layout.label_place].to_numpy()
+        blank_rows &= np.array([not label or is_comment(label) for label in labels], bool)
+
+    # Without a header, nothing tells an unused column from one that is all holes, so every column stays.
+    blank_columns = np.zeros(len(body.numeric_places), bool)
+    if layout.header.names:
+        unnamed = np.array([layout.names[place] == "" for place in body.numeric_places], bool)
+        blank_columns = holes.all(axis=0) & unnamed
+
+    if not blank_rows.any() and not blank_columns.any():
+        return body
+    return replace(
+        body,
+        values=body.values[np.ix_(~blank_rows, ~blank_columns)],
+        numeric_places=[place for place, blank in zip(body.numeric_places, blank_columns, strict=True) if not blank],
+        texts={place: cells[~blank_rows].reset_index(drop=True) for place, cells in body.texts.items()},
     )
-    text |= {*range(last), *map(names.index, annotations)}
-    headed = header.names and (not names[0] or heads_labels(names[0]))
-    if headed or not are_measurements(cells(0), [cell for row in sample[:5] for cell in row[1:30]]):
-        text.add(0)
-    while text and (place := min(set(range(header.width + 1)) - text)) < header.width and describes_genes(names[place]):
-        text.add(place)
-    return text
 
 
-def _body(
-    sheet: Sheet, header: Header, text: set[int], numerals: Numerals, labelled: int
-) -> tuple[dict[int, pd.Series], np.ndarray, str]:
-    """The text columns by place, the numbers, and the decimal mark."""
-    numeric = [place for place in range(header.width) if place not in text]
-    names = header.names or [str(place + 1) for place in range(header.width)]
-    for decimal in ".,"[: 1 + (sheet.separator == ";")]:
-        if (table := sheet.typed(header.start, header.width, set(numeric), decimal)) is not None:
-            values = np.empty((len(numeric), table.num_rows))
-            for line, place in zip(values, numeric, strict=True):
-                line[:] = table.column(place).to_numpy()
-            if not np.isinf(values).any():
-                beside = {place: table.column(place).to_pandas().astype(object).str.strip() for place in text}
-                return beside, values.T, decimal
+def _labelled_frame(body: _Body, layout: _Layout, sheet_name: str) -> pd.DataFrame:
+    rows = None
+    if layout.has_row_labels:
+        labels = body.texts[layout.label_place].to_numpy()
+        rows = pd.Index(labels, object, name=layout.names[layout.label_place] or None)
+        _check_labels(rows, "row", sheet_name)
+    columns = None
+    if layout.header.names:
+        columns = pd.Index([layout.names[place] for place in body.numeric_places], object)
+        _check_labels(columns, "column", sheet_name)
+    return pd.DataFrame(body.values, rows, columns, copy=False)
 
-    rows = sheet.regular(header.start, header.width, header.triangle)
-    columns = list(zip(*rows, strict=True)) or [()] * header.width
 
-    def where(cell: int) -> str:
-        column, row = divmod(cell, len(rows))
-        label = rows[row][labelled] if labelled in text else row + 1
-        return f"{sheet.name}, row {label!r}, column {names[numeric[column]]!r}"
-
-    cells = pa.chunked_array([pa.array(columns[place], pa.string()) for place in numeric], pa.string())
-    values, decimal = numerals.parse(cells, where)
-    beside = {place: pd.Series(columns[place], dtype=object) for place in text}
-    return beside, values.reshape(len(numeric), len(rows)).T, decimal
+def _check_labels(labels: pd.Index, axis: str, sheet_name: str) -> None:
+    if "" in labels:
+        raise Refusal(f"{sheet_name}: {axis} {list(labels).index('') + 1} of the matrix has no label")
+    if _is_summary(labels[-1]):
+        raise Refusal(f"{sheet_name}: the last {axis}, {labels[-1]!r}, sums up the others; take it out")

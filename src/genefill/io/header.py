@@ -1,14 +1,20 @@
-"""Find a matrix's header among the first rows of a sheet."""
+"""Find a matrix's header among the first rows of a sheet.
+
+The rows of numbers give the table's width. The header is then the last run of rows, above the numbers, that have
+that width and name most of the columns. Titles and comments above it are passed over.
+"""
 
 import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import pandas as pd
 
-from genefill.io.cells import MISSING, as_number, is_number, is_value
-from genefill.io.sheet import HEAD_ROWS, Rows, Sheet
+from genefill.io.cells import MISSING, Row, Rows, as_number, is_comment, is_number, is_value, padded
+from genefill.io.opening import HEAD_ROWS
+from genefill.io.sheet import Sheet
 from genefill.support.errors import Refusal
 
 heads_labels = re.compile(
@@ -17,12 +23,31 @@ heads_labels = re.compile(
 ).fullmatch
 """Whether a cell reads like the heading of a column of labels, and not like a label."""
 
+_FEWEST_TRIANGLE_ROWS = 3
+"""Two rows that differ in length by one may be chance."""
+
+_FEWEST_SERIES_STEPS = 3
+"""Fewer steps than this between would-be times or doses are too often in order by chance."""
+
+_RISING_SHARE = 0.9
+"""The share of the steps between times that must rise. The rest allow for a new series that starts again."""
+
+_COMPARED_ROWS = 5
+"""Would-be labels are compared with the numbers in this many rows: enough to see whether the data has fractions."""
+
+_COMPARED_COLUMNS = 30
+"""They are compared with the numbers in this many columns, so that a wide table takes no longer."""
+
 
 @dataclass(frozen=True)
 class Header:
-    """The matrix starts at the row `start`, under none, one or several `rows` of headings.
+    """What stands above a matrix, and the shape of the rows under it.
 
-    The rows of a `triangle` stop at the diagonal.
+    Attributes:
+        rows: None, one or several rows of headings.
+        start: The row of the sheet at which the matrix starts.
+        width: The number of columns, with those of labels and annotations.
+        triangle: Whether the matrix's rows stop at the diagonal.
     """
 
     rows: Rows
@@ -31,89 +56,197 @@ class Header:
     triangle: bool
 
     @property
-    def names(self) -> list[str] | None:
-        """The row that tells most columns apart. The others give groups or units."""
-        return max(reversed(self.rows), key=lambda row: len({*row[1:]} - {""}), default=None)
+    def names(self) -> Row | None:
+        """The row that tells most columns apart, or the lowest of several such. The others give groups or units."""
+        return max(reversed(self.rows), key=_count_distinct_headings, default=None)
+
+
+def _count_distinct_headings(row: Row) -> int:
+    return len(set(row[1:]) - {""})
+
+
+class _HeaderLines(NamedTuple):
+    """The positions in the sheet of the rows of headings, and of the matrix's first row."""
+
+    headings: list[int]
+    start: int
 
 
 def find_header(sheet: Sheet) -> Header:
-    treeview = ("EWEIGHT", "EORDER", *["AID"] * any("GWEIGHT" in row or row[:1] == ["GID"] for row in sheet.head[:1]))
-    head = [[] if row[:1] and row[0] in treeview else row for row in sheet.head]
-    numeric = [row for row in head if any(map(is_value, row[1:]))]
-    if not numeric:
+    head = _blank_treeview_rows(sheet.head)
+    numeric_rows = [row for row in head if any(map(is_value, row[1:]))]
+    if not numeric_rows:
         raise Refusal(f"{sheet.name} holds no matrix: its first {HEAD_ROWS} rows have no numbers beside their labels")
-    lengths = list(map(len, numeric))
-    triangle = len(lengths) > 2 and all(longer == shorter + 1 for shorter, longer in pairwise(lengths))
-    width = max(map(len, head)) if triangle else Counter(reversed(lengths)).most_common(1)[0][0]
+
+    triangle = _is_triangle(numeric_rows)
     if triangle:
-        head = [row + [""] * (width - len(row)) for row in head]
-    elif not any(row[-1] for row in numeric if len(row) == width):  # only the rows of numbers end in a separator
-        head = [
-            [*row, ""] if width - 2 <= len(row) < width and any(row[-1:]) and row not in numeric else row
-            for row in head
-        ]
+        width = max(map(len, head))
+        head = [padded(row, width) for row in head]
+    else:
+        width = _usual_width(numeric_rows)
+        if _end_in_a_separator(numeric_rows, width):
+            head = _add_separator_to_headings(head, numeric_rows, width)
 
-    lines, start = _heading_lines(head, width)
-    rows = [_with_corner(head[line], width) for line in lines]
-    if len(rows) == 1 and _is_data(rows[0], head[start:]):
-        return Header([], lines[0], width, triangle)
-    return Header(rows, start, width, triangle)
+    lines = _find_header_lines(head, width)
+    rows = [_at_table_width(head[line], width) for line in lines.headings]
+    if len(rows) == 1 and _is_first_row_of_data(rows[0], below=head[lines.start :]):
+        return Header([], lines.headings[0], width, triangle)
+    return Header(rows, lines.start, width, triangle)
 
 
-def _with_corner(row: list[str], width: int) -> list[str]:
-    """A header at the table's width. R leaves out the corner, and spreadsheets add or drop empty cells."""
+def _blank_treeview_rows(head: Rows) -> Rows:
+    """Cluster and TreeView files (.cdt, .pcl) have rows under the header that weight, order and number the arrays."""
+    markers = {"EWEIGHT", "EORDER"}
+    # AID is a gene too, so it marks such a row only under a header that is clearly TreeView's.
+    if head and ("GWEIGHT" in head[0] or head[0][:1] == ["GID"]):
+        markers.add("AID")
+    return [[] if row and row[0] in markers else row for row in head]
+
+
+def _is_triangle(numeric_rows: Rows) -> bool:
+    """In the lower triangle of a symmetric map, each row is one cell longer than the one above."""
+    if len(numeric_rows) < _FEWEST_TRIANGLE_ROWS:
+        return False
+    return all(len(lower) == len(upper) + 1 for upper, lower in pairwise(numeric_rows))
+
+
+def _usual_width(numeric_rows: Rows) -> int:
+    """The commonest length. A tie goes to the lower rows, which are less likely to be titles."""
+    lengths = Counter(len(row) for row in reversed(numeric_rows))
+    return lengths.most_common(1)[0][0]
+
+
+def _end_in_a_separator(numeric_rows: Rows, width: int) -> bool:
+    """Some programs write a separator after every number, which leaves an empty last cell in each row."""
+    return not any(row[-1] for row in numeric_rows if len(row) == width)
+
+
+def _add_separator_to_headings(head: Rows, numeric_rows: Rows, width: int) -> Rows:
+    """Gives that empty last cell to a header that lacks it, which would else be taken for one with no corner."""
+
+    def lacks_separator(row: Row) -> bool:
+        # A header is then one cell short, or two if it has no corner either.
+        return len(row) in (width - 1, width - 2) and any(row[-1:]) and row not in numeric_rows
+
+    return [[*row, ""] if lacks_separator(row) else row for row in head]
+
+
+def _at_table_width(row: Row, width: int) -> Row:
+    """A row as a header of this width, if it can be one. R leaves out the corner, and spreadsheets add empty cells."""
     if len(row) == width - 1:
         return ["", *row]
-    return row if any(row[width:]) else row[:width]
+    if any(row[width:]):
+        return row
+    return row[:width]
 
 
-def _heading_lines(head: Rows, width: int) -> tuple[list[int], int]:
-    """The last run of lines to name most columns before the numbers start, and the line after it."""
-    full = [row for row in head if len(row) == width]
-    used = [column for column in range(1, width) if any(row[column] for row in full)]
-    lines: list[int] = []
-    for line, given in enumerate(head):
-        row = _with_corner(given, width)
+def _find_header_lines(head: Rows, width: int) -> _HeaderLines:
+    """Goes down the rows until the numbers start, and keeps the last run of rows that name most columns."""
+    used_columns = _used_columns(head, width)
+    headings: list[int] = []
+    for line, as_written in enumerate(head):
+        row = _at_table_width(as_written, width)
         if len(row) != width or not any(row[1:]):
             continue
-        cells = [row[column] for column in used if row[column]]
-        named, numbers = 2 * len(cells) > len(used), sum(map(bool, map(is_number, cells)))
-        if not lines and not named and numbers == len(cells) > 1:
-            return [], line
-        if lines and len(given) >= width and (numbers or all(map(is_value, cells))):
-            if len(head[lines[-1]]) < width and named and not row[0]:  # above it is a title as wide as R's header
-                lines = [line]
+        cells = [row[place] for place in used_columns if row[place]]
+        fills_most_columns = len(cells) > len(used_columns) / 2
+
+        # A matrix with no header may start with a row that is mostly holes.
+        if not headings and not fills_most_columns and _are_several_numbers(cells):
+            return _HeaderLines([], start=line)
+
+        if headings and len(as_written) >= width and _look_like_data(cells):
+            # A title one cell short passes for R's header. A full row under it with an empty corner is the true one.
+            follows_short_row = len(head[headings[-1]]) < width
+            if follows_short_row and fills_most_columns and not row[0]:
+                headings = [line]
             break
-        if named:
-            above = head[line - 1] if lines[-1:] == [line - 1] else []
-            lines = [*lines, line] if len(above) >= width and not above[0].startswith("#") else [line]
-    start = lines[-1] + 1 if lines else 0
-    if len(lines) > 1 and head[start:] and heads_labels("".join(head[start])):  # where pandas names the labels
-        lines, start = [*lines, start], start + 1
-    while head[start:] and not head[start]:
+
+        if fills_most_columns:
+            if not _continues_header(head, headings, line, width):
+                headings = []
+            headings.append(line)
+    return _locate_matrix_under(headings, head)
+
+
+def _used_columns(head: Rows, width: int) -> list[int]:
+    """The columns after the first that have anything in them. Spreadsheets save empty columns too."""
+    full_rows = [row for row in head if len(row) == width]
+    return [place for place in range(1, width) if any(row[place] for row in full_rows)]
+
+
+def _are_several_numbers(cells: list[str]) -> bool:
+    """One number alone may be a year or a version beside a title."""
+    return len(cells) > 1 and all(map(is_number, cells))
+
+
+def _look_like_data(cells: list[str]) -> bool:
+    """A row of data has a number, perhaps among annotations, or else has nothing but holes."""
+    return any(map(is_number, cells)) or all(map(is_value, cells))
+
+
+def _continues_header(head: Rows, headings: list[int], line: int, width: int) -> bool:
+    """A header of several rows, such as groups above names, has no gap, no short row and no comment in it."""
+    if not headings or headings[-1] != line - 1:
+        return False
+    above = head[line - 1]
+    return len(above) >= width and not is_comment(above[0])
+
+
+def _locate_matrix_under(headings: list[int], head: Rows) -> _HeaderLines:
+    """The matrix starts at the first line under the headings that isn't empty."""
+    start = headings[-1] + 1 if headings else 0
+    # Under a header of several rows, pandas writes one more that holds only the heading of the labels.
+    if len(headings) > 1 and start < len(head) and heads_labels("".join(head[start])):
+        headings = [*headings, start]
         start += 1
-    return lines, start
+    while start < len(head) and not head[start]:
+        start += 1
+    return _HeaderLines(headings, start)
 
 
-def _is_data(row: list[str], below: Rows) -> bool:
-    """Whether the one would-be header is the first row of numbers."""
-    if not row[0] or heads_labels(row[0]):
+def _is_first_row_of_data(row: Row, below: Rows) -> bool:
+    """Whether the one would-be header is data, as in a file that has no header."""
+    corner = row[0]
+    if not corner or heads_labels(corner):
         return False
-    return are_measurements(row if is_value(row[0]) else row[1:], [cell for row in below[:5] for cell in row[1:30]])
+    cells = row if is_value(corner) else row[1:]
+    return are_measurements(cells, below)
 
 
-def are_measurements(labels: list[str], neighbours: list[str]) -> bool:
-    """Whether would-be labels are a line of data like the cells beside them. Times and doses are sorted."""
+def are_measurements(labels: list[str], data_rows: Rows) -> bool:
+    """Whether would-be labels are a row or column of data, like the numbers in `data_rows`.
+
+    Labels can be numbers too: times and doses, which are in order, and identifiers, which are whole.
+    """
     present = [label for label in labels if label.lower() not in MISSING]
-    if not present or not all(map(is_number, present)):
-        return not present
-    values, others = (
-        pd.Series([as_number(cell) for cell in cells if is_number(cell)], dtype=float)
-        for cells in (present, neighbours)
-    )
-    steps = values.diff().dropna()
-    if len(present) < len(labels):
-        return True
-    if len(steps) > 2 and values.min() >= 0 and max((steps > 0).mean(), (steps < 0).all()) >= 0.9:
+    if not all(map(is_number, present)):
         return False
-    return bool((values % 1).any() or not (others % 1).any())
+    has_holes = len(present) < len(labels)
+    if has_holes or not present:
+        return True
+
+    numbers = _numbers_among(present)
+    if _are_times_or_doses(numbers):
+        return False
+    if _have_fractions(numbers):
+        return True
+    # Whole numbers are counts if the data is whole too, and else they are identifiers.
+    data_cells = [cell for row in data_rows[:_COMPARED_ROWS] for cell in row[1:_COMPARED_COLUMNS]]
+    return not _have_fractions(_numbers_among(data_cells))
+
+
+def _numbers_among(cells: list[str]) -> pd.Series:
+    return pd.Series([as_number(cell) for cell in cells if is_number(cell)], dtype=float)
+
+
+def _are_times_or_doses(numbers: pd.Series) -> bool:
+    """Neither is negative. Times nearly always rise, and a series of dilutions always falls."""
+    steps = numbers.diff().dropna()
+    if len(steps) < _FEWEST_SERIES_STEPS or numbers.min() < 0:
+        return False
+    return bool((steps > 0).mean() >= _RISING_SHARE or (steps < 0).all())
+
+
+def _have_fractions(numbers: pd.Series) -> bool:
+    return bool((numbers % 1).any())

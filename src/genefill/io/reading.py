@@ -1,67 +1,114 @@
 """Read any matrix file, by its suffix."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from genefill.io import binary, single_cell
-from genefill.io.cells import Numerals, as_number, is_number
+from genefill.io.cells import Numerals, Row, as_number, is_number
 from genefill.io.grid import read_grid
+from genefill.io.h5ad import read_h5ad
 from genefill.io.long import from_long, is_long
+from genefill.io.matrix_market import read_matrix_market
+from genefill.io.npy import read_npy
 from genefill.io.ontology import is_gaf
+from genefill.io.opening import reading, suffix_of
+from genefill.io.parquet import read_parquet
+from genefill.io.r_data import read_r
 from genefill.io.records import read_records
-from genefill.io.sheet import open_sheet, reading, suffix_of
+from genefill.io.sheet import Sheet, open_sheet
 from genefill.io.table import Table
+from genefill.io.tenx import read_10x_h5
 from genefill.support.errors import Refusal
 
+
+class _Options(NamedTuple):
+    """The arguments of `read`. Each reader takes those that its format has a use for."""
+
+    layer: str | None
+    missing: tuple[str, ...]
+    annotations: tuple[str, ...]
+
+
+_READERS: dict[str, Callable[[Path, _Options], Any]] = {
+    ".h5ad": lambda path, options: read_h5ad(path),
+    ".h5": lambda path, options: read_10x_h5(path, options.layer),
+    ".mtx": lambda path, options: read_matrix_market(path),
+    ".npy": lambda path, options: read_npy(path),
+    ".parquet": lambda path, options: read_parquet(path, options.layer, options.annotations),
+    ".rds": lambda path, options: read_r(path, options.layer, options.annotations),
+    ".rda": lambda path, options: read_r(path, options.layer, options.annotations),
+    ".rdata": lambda path, options: read_r(path, options.layer, options.annotations),
+}
+"""The reader of each format. A file with any other suffix is a plain table: a workbook, or delimited text."""
+
+_NOT_MATRICES = {".sif": "a network", ".obo": "an ontology", ".gmt": "gene sets"}
+"""Formats that may be given in a matrix's place by mistake, and what each holds."""
+
 _REMEDY = "if it marks a hole say --missing TEXT (dataset.missing), and if its column is notes, --annotation-column"
-_NO_MATRIX = {".sif": "a network", ".obo": "an ontology", ".gmt": "gene sets"}
 
 
 def read(path: Path, layer: str | None = None, missing: tuple[str, ...] = (), annotations: tuple[str, ...] = ()) -> Any:
     """A `Table`, an AnnData, or an unlabelled sparse matrix.
 
     Args:
+        path: A file, or a 10x Genomics folder.
         layer: Which of the file's matrices: a sheet, an R object, a genome, or a long table's column.
         missing: What marks a hole, besides an empty cell and the usual words.
         annotations: Columns of numbers that describe the rows and aren't part of the matrix.
     """
     suffix = ".mtx" if path.is_dir() else suffix_of(path)
-    if suffix in _NO_MATRIX:
-        raise Refusal(f"{path} holds no matrix: a {suffix} file is {_NO_MATRIX[suffix]}")
-    readers = {
-        ".h5ad": lambda: single_cell.read_h5ad(path),
-        ".h5": lambda: single_cell.read_10x_h5(path, layer),
-        ".mtx": lambda: single_cell.read_matrix_market(path),
-        ".npy": lambda: binary.read_npy(path),
-        ".parquet": lambda: binary.read_parquet(path, layer, annotations),
-        **dict.fromkeys((".rds", ".rda", ".rdata"), lambda: binary.read_r(path, layer, annotations)),
-    }
+    if suffix in _NOT_MATRICES:
+        raise Refusal(f"{path} holds no matrix: a {suffix} file is {_NOT_MATRICES[suffix]}")
+    reader = _READERS.get(suffix, _read_plain_table)
     with reading(path, f"a {suffix or 'text'} file"):
-        found = readers[suffix]() if suffix in readers else _read_cells(path, layer, missing, annotations)
-    markers = [as_number(word) if is_number(word) else float(word) for word in missing if _is_numeric(word)]
-    if markers and not isinstance(found, Table):
+        contents = reader(path, _Options(layer, missing, annotations))
+
+    hole_numbers = _numbers_that_mark_holes(missing)
+    if not hole_numbers:
+        return contents
+    if not isinstance(contents, Table):
         raise Refusal(f"--missing is for tables; in {path} the holes must be NaN, or zeros if it holds counts")
-    return replace(found, frame=found.frame.mask(np.isin(found.frame.to_numpy(float), markers))) if markers else found
+    holes = np.isin(contents.frame.to_numpy(float), hole_numbers)
+    return replace(contents, frame=contents.frame.mask(holes))
 
 
-def _is_numeric(word: str) -> bool:
-    return bool(is_number(word)) or word.lower().lstrip("+-") in ("inf", "infinity")
+def _numbers_that_mark_holes(missing: tuple[str, ...]) -> list[float]:
+    """These are matched by value, so that -999 finds -999.0, and finds it in binary files too."""
+    numbers = []
+    for word in missing:
+        if is_number(word):
+            numbers.append(as_number(word))
+        elif word.lower().lstrip("+-") in ("inf", "infinity"):
+            numbers.append(float(word))
+    return numbers
 
 
-def _read_cells(path: Path, layer: str | None, missing: tuple[str, ...], annotations: tuple[str, ...]) -> Table:
-    sheet = open_sheet(path, layer)
+def _read_plain_table(path: Path, options: _Options) -> Table:
+    """A worksheet or a delimited file, which holds either a matrix or a long table of pairs."""
+    sheet = open_sheet(path, options.layer)
     if is_gaf(path):
         raise Refusal(f"{path} holds no matrix: it is GO annotations")
-    words, column = {word.lower() for word in missing if not is_number(word)}, None if layer == sheet.title else layer
-    sheet = replace(
-        sheet, head=[[*row[:1], *("NA" if cell.lower() in words else cell for cell in row[1:])] for row in sheet.head]
-    )
-    numerals = Numerals(sheet.separator, missing, _REMEDY)
-    if not annotations and is_long(sheet.head):
-        return replace(from_long(read_records(sheet), sheet.name, numerals, column), separator=sheet.separator)
-    if column:
-        raise Refusal(f"{path} has no sheet or layer {column!r}")
-    return read_grid(sheet, numerals, annotations)
+    sheet = _with_usual_holes_in_head(sheet, options.missing)
+    numerals = Numerals(sheet.separator, options.missing, _REMEDY)
+    # A layer that didn't pick a workbook's sheet can only be a long table's column.
+    score_column = None if options.layer == sheet.title else options.layer
+
+    if not options.annotations and is_long(sheet.head):
+        table = from_long(read_records(sheet), sheet.name, numerals, score_column)
+        return replace(table, separator=sheet.separator)
+    if score_column:
+        raise Refusal(f"{path} has no sheet or layer {score_column!r}")
+    return read_grid(sheet, numerals, options.annotations)
+
+
+def _with_usual_holes_in_head(sheet: Sheet, missing: tuple[str, ...]) -> Sheet:
+    """Puts NA for the user's own words for a hole, so that the rules that find the layout don't take them for text."""
+    words = {word.lower() for word in missing if not is_number(word)}
+
+    def with_usual_holes(row: Row) -> Row:
+        return row[:1] + ["NA" if cell.lower() in words else cell for cell in row[1:]]
+
+    return replace(sheet, head=[with_usual_holes(row) for row in sheet.head])

@@ -9,9 +9,40 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from genefill.io.cells import Numerals, is_number, is_value
-from genefill.io.sheet import Sheet, lines_of, open_sheet
+from genefill.io.cells import (
+    Numerals,
+    Row,
+    Rows,
+    are_mostly_values,
+    column_of,
+    count_values,
+    is_comment,
+    is_number,
+    is_value,
+)
+from genefill.io.opening import lines_of, path_of
+from genefill.io.sheet import Sheet, open_sheet
 from genefill.support.errors import Refusal
+
+_SAMPLED_RECORDS = 500
+"""What a column holds is judged from this many records, so that a long file takes no longer than a short one."""
+
+_SIF_RELATIONS = frozenset({"pp", "pd"})
+"""Cytoscape's names for protein–protein and protein–DNA links."""
+
+
+def records_of(source: Any) -> tuple[pd.DataFrame, str]:
+    """The records of a file or a DataFrame, as text, and what refusals should call them."""
+    if not isinstance(source, pd.DataFrame):
+        return read_records(open_sheet(path_of(source))), str(source)
+    if source.shape[1] < 2:
+        raise Refusal("the table needs two columns of labels")
+    return as_text(source), "the table"
+
+
+def as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """A typed table's cells as a file would have them, with missing ones empty and the rows numbered from 0."""
+    return frame.astype(str).where(frame.notna(), "").reset_index(drop=True)
 
 
 def read_records(sheet: Sheet) -> pd.DataFrame:
@@ -19,95 +50,125 @@ def read_records(sheet: Sheet) -> pd.DataFrame:
 
     So a header above nothing but labels stays, as a record. It matches no gene, and so does no harm.
     """
-    head = [_unpadded(row) for row in sheet.head]
-    widths = Counter(len(row) for row in head if len(row) > 1 and not row[0].startswith("#"))
-    if not widths:
-        raise Refusal(f"{sheet.name} has no two columns of labels")
-    usual = widths.most_common(1)[0][0]
-    start = next(line for line, row in enumerate(head) if len(row) >= usual and all(row[1:2]))
-    while head[start][0].startswith("#") and head[start + 1][:1] and _is_header(head[start + 1 :]):
+    head = [_without_trailing_blanks(row) for row in sheet.head]
+    start = _first_line_of_table(head, sheet.name)
+    first_row, *other_rows = head[start:]
+    uncommented = [row for row in other_rows if not is_comment("".join(row))]
+    width = max(len(row) for row in [first_row, *uncommented])
+
+    names = []
+    if _is_header(first_row, other_rows):
+        names = [name.lstrip("#") for name in first_row]
         start += 1
-    width = max(len(row) for row in head[start:] if row is head[start] or not "".join(row).startswith("#"))
-    named = _is_header(head[start:])
-    names = [name.lstrip("#") for name in head[start]] if named else []
-
-    table = sheet.typed(start + named, width, ())
-    if table is None:
-        records = pd.DataFrame(sheet.regular(start + named, width, padding=True), columns=range(width))
-    else:
-        records = pa.table(list(map(pc.utf8_trim_whitespace, table.columns)), table.column_names).to_pandas()
+    records = _read_text(sheet, start, width)
     records.columns = [*names, *range(len(names), width)]
-    first, second = records.iloc[:, 0], records.iloc[:, 1]
-    comments = [text for text in first.unique() if text.startswith("#")]
-    return records[((first != "") | (second != "")) & ~first.isin(comments)].reset_index(drop=True)
+    return _without_blanks_and_comments(records)
 
 
-def _unpadded(row: list[str]) -> list[str]:
-    return row[: max((place + 1 for place, cell in enumerate(row) if cell), default=0)]
+def _without_trailing_blanks(row: Row) -> Row:
+    length = max((place + 1 for place, cell in enumerate(row) if cell), default=0)
+    return row[:length]
 
 
-def _is_header(rows: list[list[str]]) -> bool:
-    first, *rest = rows
-    below = [[row[place] for row in rest if place < len(row) and row[place]] for place in range(len(first))]
-    numeric = [place for place, cells in enumerate(below) if 2 * sum(map(is_value, cells)) > len(cells)]
-    return bool(numeric) and not any(is_value(first[place]) or (place and not first[place]) for place in numeric)
+def _first_line_of_table(head: Rows, name: str) -> int:
+    """The position of the header, or else of the first record. Titles above it are narrower than the records."""
+    widths = Counter(len(row) for row in head if len(row) > 1 and not is_comment(row[0]))
+    if not widths:
+        raise Refusal(f"{name} has no two columns of labels")
+    usual_width = widths.most_common(1)[0][0]
+    line = next(line for line, row in enumerate(head) if len(row) >= usual_width and row[1])
+    # A row that starts with # may be the header, as in BioGRID's files. It is only a comment if a header follows it.
+    while is_comment(head[line][0]) and _is_header(head[line + 1], head[line + 2 :]):
+        line += 1
+    return line
 
 
-def records_of(source: Any) -> tuple[pd.DataFrame, str]:
-    """The records of a file or a DataFrame, and what to call them."""
-    if isinstance(source, pd.DataFrame):
-        if source.shape[1] < 2:
-            raise Refusal("the table needs two columns of labels")
-        return source.astype(str).where(source.notna(), "").reset_index(drop=True), "the table"
-    return read_records(open_sheet(path_of(source))), str(source)
+def _is_header(row: Row, below: Rows) -> bool:
+    """Whether there are columns of numbers below a row, and it has a heading for each."""
+    numeric_places = [place for place in range(len(row)) if are_mostly_values(column_of(below, place))]
+    if not numeric_places or any(is_value(row[place]) for place in numeric_places):
+        return False
+    # Only the first heading may be empty, as it is where pandas or R has numbered the records.
+    return all(row[place] for place in numeric_places if place > 0)
 
 
-def path_of(source: Any) -> Path:
-    if not isinstance(source, str | Path):
-        raise Refusal(f"expected a path or a DataFrame, not {type(source).__name__}")
-    return Path(source).expanduser()
+def _read_text(sheet: Sheet, start: int, width: int) -> pd.DataFrame:
+    table = sheet.parse_with_arrow(start, width, numeric=())
+    if table is None:
+        return pd.DataFrame(sheet.rectangular_rows(start, width, pad_short_rows=True), columns=range(width))
+    trimmed = [pc.utf8_trim_whitespace(column) for column in table.columns]
+    return pa.table(trimmed, table.column_names).to_pandas()
+
+
+def _without_blanks_and_comments(records: pd.DataFrame) -> pd.DataFrame:
+    first = records.iloc[:, 0]
+    second = records.iloc[:, 1]
+    blank = (first == "") & (second == "")
+    commented = first.isin([cell for cell in first.unique() if is_comment(cell)])
+    return records[~blank & ~commented].reset_index(drop=True)
 
 
 def numeric_columns(records: pd.DataFrame) -> list[Any]:
-    """Those after the first two that hold mostly numbers."""
-    samples = {name: [c for c in cells.iloc[:500] if c] for name, cells in records.iloc[:, 2:].items()}
-    return [
-        name
-        for name, cells in samples.items()
-        if any(map(is_number, cells)) and 2 * sum(map(is_value, cells)) > len(cells)
-    ]
+    """The names of the columns after the first two that hold mostly values, and not only words for holes."""
+    sample = records.iloc[:_SAMPLED_RECORDS, 2:]
+    filled_cells = {name: [cell for cell in column if cell] for name, column in sample.items()}
+    return [name for name, cells in filled_cells.items() if are_mostly_values(cells) and any(map(is_number, cells))]
 
 
 def numbers_in(records: pd.DataFrame, column: Any, name: str, numerals: Numerals | None = None) -> np.ndarray:
+    """One column as numbers. A refusal gives the table's `name`, and the first two cells of the faulty record."""
+
+    def where(row: int) -> str:
+        return f"{name}, {' '.join(records.iloc[row, :2])}"
+
     cells = pa.chunked_array([pa.array(records[column].to_numpy(), pa.string())])
-    return (numerals or Numerals()).parse(cells, lambda row: f"{name}, {' '.join(records.iloc[row, :2])}")[0]
+    numbers, _ = (numerals or Numerals()).parse(cells, where)
+    return numbers
 
 
 def read_names(source: Any) -> list[str]:
     """A list of genes: given as one, or as a file with a name at the start of each line."""
     if not isinstance(source, str | Path):
         return list(source)
-    cells = (line.replace("\t", ",").replace(";", ",").partition(",")[0] for line in lines_of(path_of(source)))
-    return [name for cell in cells if (name := cell.strip(' "\n')) and not name.startswith("#")]
+    names = map(_first_cell, lines_of(path_of(source)))
+    return [name for name in names if name and not is_comment(name)]
 
 
-def ends_of(rows: list[list[str]]) -> tuple[int, int]:
+def _first_cell(line: str) -> str:
+    """A list of one column doesn't show its separator, so any of the usual ones ends the cell."""
+    cells = line.replace("\t", ",").replace(";", ",")
+    return cells.partition(",")[0].strip(' "\n')
+
+
+def ends_of(rows: Rows) -> tuple[int, int]:
     """The places of the two columns that name a pair's genes. They are the first two, unless others show it."""
-    columns = [
-        {row[place] for row in rows if place < len(row)} - {""} for place in range(max(map(len, rows), default=0))
-    ]
-    texts = [place for place, cells in enumerate(columns) if 2 * sum(map(is_value, cells)) < len(cells)]
-    if len(texts) < 2 or (texts[0] > 1 and all(map(str.isdigit, columns[0] & columns[1] or [""]))):
+    width = max(map(len, rows), default=0)
+    columns = [set(column_of(rows, place)) for place in range(width)]
+    text_places = [place for place, cells in enumerate(columns) if count_values(cells) < len(cells) / 2]
+    if len(text_places) < 2:
         return 0, 1
-    # As in SIF, a column of relations may stand between the two.
-    first, *others = texts
-    return first, max(
-        others, key=lambda place: (len(columns[first] & columns[place]), not columns[place] <= {"pp", "pd"})
-    )
+    first, *others = text_places
+    if first > 1 and _share_numeric_identifiers(columns[0], columns[1]):
+        return 0, 1
+
+    def rank_as_second_end(place: int) -> tuple[int, bool]:
+        """The other end shares most genes with the first. A tie goes against a column of relations, as SIF has."""
+        holds_relations = columns[place] <= _SIF_RELATIONS
+        return len(columns[first] & columns[place]), not holds_relations
+
+    return first, max(others, key=rank_as_second_end)
+
+
+def _share_numeric_identifiers(first: set[str], second: set[str]) -> bool:
+    """Whether two columns name the same genes by number, as pairs of Entrez ids do."""
+    shared = first & second
+    return bool(shared) and all(map(str.isdigit, shared))
 
 
 def with_ends_first(records: pd.DataFrame) -> pd.DataFrame:
-    """Without the column that numbers the records, if pandas or R has added one."""
-    ends = ends_of(records[:500].to_numpy().tolist())
-    others = [place for place, name in enumerate(records) if place not in ends and (place or name != "")]
+    """Moves the two columns of genes to the front, and drops any column in which pandas or R numbered the records."""
+    ends = ends_of(records[:_SAMPLED_RECORDS].to_numpy().tolist())
+    others = [place for place in range(records.shape[1]) if place not in ends]
+    if 0 in others and records.columns[0] == "":
+        others.remove(0)
     return records.iloc[:, [*ends, *others]]

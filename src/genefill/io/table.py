@@ -6,17 +6,25 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+NUMERIC_KINDS = "biuf"
+"""NumPy's codes for the dtypes that a matrix may have: boolean, signed and unsigned integer, and float."""
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The numbers are in `frame`, whose labels are a `RangeIndex` on an axis that has none.
+    """A matrix and its layout.
 
     Attributes:
+        frame: The numbers. An axis that has no labels has a `RangeIndex`.
         beside: The columns that aren't the matrix's, labels included, by their place among all columns.
-        pairs: A long table's own records. `ends` and `score` name their columns of labels and of numbers.
-        symmetric: Whether its pairs are those of one map, in either order.
-        headings: The rows of the header, if there are several.
+        separator: What parted the cells. It is a tab for a worksheet, and None for a binary file.
+        decimal: The decimal mark.
+        pairs: A long table's own records.
+        ends: The names of the two columns of labels in `pairs`.
+        score: The name of the column of numbers in `pairs`.
         indexed: False if a typed table had its labels as a plain column.
+        symmetric: Whether the pairs are those of one map, in either order.
+        headings: The rows of the header, if there are several.
     """
 
     frame: pd.DataFrame
@@ -32,17 +40,23 @@ class Table:
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Table":
-        """With the labels of the rows as the first column."""
+        """The plain layout: the labels of the rows, if there are any, are the first column."""
+        if isinstance(frame.index, pd.RangeIndex):
+            return cls(frame)
         labels = pd.Series(frame.index.astype(str), name=frame.index.name or "")
-        return cls(frame, {} if isinstance(frame.index, pd.RangeIndex) else {0: labels})
+        return cls(frame, beside={0: labels})
 
     @property
     def matrix(self) -> pd.DataFrame:
-        """What is fitted: a map given as pairs has each in both places, with the mean of reciprocal crosses."""
-        return (self.frame.fillna(self.frame.T) + self.frame.T.fillna(self.frame)) / 2 if self.symmetric else self.frame
+        """What is fitted. A map given as pairs has each in both places, with the mean of any reciprocal crosses."""
+        if not self.symmetric:
+            return self.frame
+        mirrored = self.frame.T
+        return (self.frame.fillna(mirrored) + mirrored.fillna(self.frame)) / 2
 
     def keeping(self, kept: np.ndarray, rows: bool) -> "Table":
-        """With only some of its rows, or of its columns."""
+        """The table with only the `kept` rows, or with only the `kept` columns if `rows` is false."""
         if rows:
-            return replace(self, frame=self.frame[kept], beside={at: cells[kept] for at, cells in self.beside.items()})
+            beside = {place: cells[kept] for place, cells in self.beside.items()}
+            return replace(self, frame=self.frame[kept], beside=beside)
         return replace(self, frame=self.frame.loc[:, kept], headings=[])
