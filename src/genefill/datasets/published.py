@@ -11,8 +11,8 @@ from genefill.data.dataset import Dataset
 from genefill.data.priors import BINDING, Deferred
 from genefill.datasets import yeast
 from genefill.datasets.downloads import fetch
-from genefill.io.binary import r_objects
 from genefill.io.links import read_gold
+from genefill.io.r_data import r_objects
 from genefill.io.reading import read
 from genefill.io.time_series import series_of
 
