@@ -86,5 +86,5 @@ def test_the_count_model_beats_the_published_methods_and_invents_least():
 
 def test_too_large_a_matrix_is_refused_before_it_is_made_dense():
     counts = sparse.vstack([sparse.eye_array(300_000, format="csr") * 5] * 3)
-    with pytest.raises(genefill.Refusal, match=r"needs [\d,.]+ GB of memory.*keep fewer cells or genes"):
+    with pytest.raises(genefill.Refusal, match=r"needs [\d,.]+ GB of memory.*keep fewer cells or genes.*solver=auto"):
         genefill.fit(counts, solver="mcimpute")

@@ -8,7 +8,7 @@ from genefill.data.labels import Aliases
 from genefill.data.priors import Annotations, Prior
 from genefill.datasets.downloads import fetch
 from genefill.io import links, ontology
-from genefill.io.sheet import lines_of
+from genefill.io.opening import lines_of
 
 E_MAP_PAPERS = (16269340, 17314980, 19269370, 20526336)
 """The PubMed ids of the four yeast maps. An annotation that cites one may have been read off its scores."""

@@ -15,10 +15,11 @@ from genefill.io import writing
 from genefill.io.completed import Completed
 from genefill.io.h5ad import write_h5ad
 from genefill.io.inputs import Input
+from genefill.io.opening import suffix_of
 from genefill.io.results import atomically
-from genefill.io.sheet import WORKBOOKS, suffix_of
 from genefill.io.table import Table
 from genefill.io.to_anndata import to_anndata
+from genefill.io.workbook import WORKBOOKS
 from genefill.support.errors import Refusal
 from genefill.support.resources import require_disk, require_memory
 

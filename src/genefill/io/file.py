@@ -139,7 +139,7 @@ def _column_beside_a_map(frame: pd.DataFrame) -> str | None:
 
 def _notes_on(table: Table) -> tuple[str, ...]:
     notes = []
-    annotations = list(table.beside.values())[1:]  # the first column holds the labels
+    annotations = [table.beside[place] for place in sorted(table.beside)][1:]  # the first holds the labels
     if annotations:
         headings = ", ".join(str(column.name) or "one with no heading" for column in annotations)
         notes.append(f"kept beside the matrix, as annotations: {headings}")

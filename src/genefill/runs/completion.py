@@ -17,8 +17,8 @@ from genefill.io.file import File
 from genefill.io.hole_marks import check_holes_are_marked
 from genefill.io.inputs import Input, listed_genes
 from genefill.io.links import Links
+from genefill.io.opening import suffix_of
 from genefill.io.results import write_table
-from genefill.io.sheet import suffix_of
 from genefill.runs import provenance
 from genefill.scoring.strong import THRESHOLDS
 from genefill.solvers.base import Solver

@@ -117,14 +117,14 @@ def prior_similarity(problem: Problem) -> tuple[Any, ...]:
     return of_rows, between(problem.columns)
 
 
-def posterior(values: np.ndarray, guess: np.ndarray, known: tuple[Any, ...], noise: float) -> np.ndarray:
+def posterior(values: np.ndarray, guess: np.ndarray, similarity: tuple[Any, ...], noise: float) -> np.ndarray:
     """The posterior mean of standardised values.
 
     Args:
         guess: Fills the holes of the profiles that the kernels are taken from.
-        known: What `prior_similarity` gave.
+        similarity: What `prior_similarity` gave.
     """
-    return np.asarray(_posterior(values, guess, known, np.float32(noise)))
+    return np.asarray(_posterior(values, guess, similarity, np.float32(noise)))
 
 
 @jax.jit

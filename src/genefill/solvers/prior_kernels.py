@@ -1,7 +1,7 @@
 """How similar genes are by their priors."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,9 +29,9 @@ def prior_kernels(priors: Mapping[str, Prior], labels: pd.Index) -> dict[str, np
     return kernels
 
 
-def mean_of(kernels: Mapping[str, np.ndarray], reach: str, power: int = 1) -> np.ndarray:
+def mean_of(kernels: Mapping[str, np.ndarray], distance: Literal["near", "far"], power: int = 1) -> np.ndarray:
     """The mean of the "near" or of the "far" kernels, each raised to a power entry by entry."""
-    return np.mean([kernel**power for name, kernel in kernels.items() if name.startswith(reach)], axis=0)
+    return np.mean([kernel**power for name, kernel in kernels.items() if name.startswith(distance)], axis=0)
 
 
 class _Features(NamedTuple):
