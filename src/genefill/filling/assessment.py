@@ -48,7 +48,7 @@ class HeldOutTest:
 
 @dataclass(frozen=True)
 class Assessment:
-    """A test for each sort of hole. One is None if there are no such holes, or too few values to judge them by.
+    """A test for each sort of hole. One is None if too few values can be held out for it, or it wasn't needed.
 
     Attributes:
         scattered: For the holes in rows and columns that have other values.

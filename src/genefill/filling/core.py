@@ -48,7 +48,7 @@ class Filling:
         covered: For each prior that was used, how many of the matrix's genes it knows.
         assessment: Empty unless one was asked for.
         left_missing: True for the holes that are not filled, or None if all are.
-        notes: Sentences that the user should read, on the input, the fit and the holes.
+        notes: Sentences that the user should read, on the input, the fit and the holes. The assessment has its own.
     """
 
     problem: Problem
@@ -69,7 +69,7 @@ class Filling:
 
     @property
     def metrics(self) -> dict[str, float]:
-        """What a run records of the fit itself, apart from any score."""
+        """What a run records of the fit itself, apart from any score and from the assessment."""
         covered = {f"covered.{name}": count for name, count in self.covered.items()}
         timings = {"solve_seconds": self.timing.solve_seconds, "compile_seconds": self.timing.compile_seconds}
         return {**covered, **self.fit.diagnostics, "converged": self.fit.converged, **timings}
@@ -89,6 +89,7 @@ def fill(solver: Solver, source: Input, mode: Mode, seed: int) -> Filling:
     check(solver, source, mode)
     problem = source.dataset.problem(seed)
     covered = checks.genes_covered(solver, problem)
+    problem = replace(problem, priors={name: problem.priors[name] for name in covered})
     with timed() as timing:
         fit = _solve(solver, problem)
     assessment = assess(solver, problem) if mode.assesses else Assessment()

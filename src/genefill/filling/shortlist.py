@@ -1,4 +1,4 @@
-"""Unmeasured pairs of genes, ranked by their chance of a strong interaction.
+"""The filled pairs of genes, ranked by their chance of a strong interaction.
 
 Each pair gets a score for each sign: how far its estimate is past that sign's threshold, in half-widths of its
 interval. The held-out pairs of the assessment, whose true values are known, turn a score into a probability.

@@ -46,5 +46,5 @@ def test_past_every_limit_soft_impute_and_the_neighbours_are_left(monkeypatch):
     monkeypatch.setattr(solver, "MOST_ENTRIES_FOR_TWO_THREADS", 0)
     fit = Auto().fit(problem)
     assert fit.chosen["models"] == "soft_impute"
-    assert "auto uses no network past 50 genes" in fit.notes
+    assert "auto uses no gene network past 50 genes" in fit.notes
     assert error_of(fit, holdout) < 1.1 * error_of(usual, holdout)

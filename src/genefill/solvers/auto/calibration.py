@@ -1,4 +1,8 @@
-"""Scale intervals so that they cover 90% of entries that the stack was not trained on (split conformal prediction)."""
+"""Scale intervals so that they cover 90% of the entries that the neural net was not trained on.
+
+This follows split conformal prediction. The coverage is empirical and not guaranteed, since the members are then
+fitted again to all entries.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -6,10 +10,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 COVERAGE = 0.9
-STRONG_QUANTILES = (0.94, 0.98)
-"""The strongest 2% of estimates are those that users follow up, so they get a factor of their own. Between these
-two quantiles of the estimates' size, the factor passes from the usual one to theirs."""
-FEWEST_STRONG = 10
+EXTREME_QUANTILES = (0.94, 0.98)
+"""The 2% of estimates furthest from the mean are those that users follow up, so they get a factor of their own.
+Between these two quantiles of that distance, the factor passes from the usual one to theirs."""
+FEWEST_EXTREME = 10
 """The 90% quantile of fewer would be a guess."""
 TINY = 1e-9
 """This keeps an interval of no width from dividing by zero."""
@@ -25,9 +29,9 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True)
 class Calibration:
-    """The `factors` that half-widths are multiplied by at two `sizes` of the estimate, with a straight line between."""
+    """The `factors` that half-widths are multiplied by at two `distances` from the mean, and in proportion between."""
 
-    sizes: tuple[float, ...] = (0.0, 1.0)
+    distances: tuple[float, ...] = (0.0, 1.0)
     factors: tuple[float, ...] = (1.0, 1.0)
 
     @classmethod
@@ -38,20 +42,22 @@ class Calibration:
         scores = np.abs(truth - estimate) / np.maximum(half_widths, TINY)
         for_all = _conformal_quantile(scores)
 
-        size = np.abs(estimate)
-        sizes = tuple(np.quantile(size, STRONG_QUANTILES))
-        strong_scores = scores[size >= sizes[1]]
-        for_strong = for_all
-        if len(strong_scores) >= FEWEST_STRONG:
-            for_strong = max(_conformal_quantile(strong_scores), for_all)
+        distance = np.abs(estimate)
+        distances = tuple(np.quantile(distance, EXTREME_QUANTILES))
+        extreme_scores = scores[distance >= distances[1]]
+        for_extreme = for_all
+        if len(extreme_scores) >= FEWEST_EXTREME:
+            for_extreme = max(_conformal_quantile(extreme_scores), for_all)
 
-        # The strong entries are now covered more often, so the others need a little less.
-        extra = np.interp(size, sizes, (1, max(for_strong / max(for_all, TINY), 1)))
-        return cls(sizes, (_conformal_quantile(scores / extra), for_strong))
+        # Widening the extreme intervals covers more entries, so the usual factor is found again with that done.
+        extreme_widening = max(for_extreme / max(for_all, TINY), 1)
+        widening = np.interp(distance, distances, (1, extreme_widening))
+        for_usual = _conformal_quantile(scores / widening)
+        return cls(distances, (for_usual, for_extreme))
 
     def apply(self, prediction: Prediction) -> Prediction:
         estimate, lower, upper = prediction
-        factor = np.interp(np.abs(estimate), self.sizes, self.factors)
+        factor = np.interp(np.abs(estimate), self.distances, self.factors)
         return Prediction(estimate, estimate - factor * (estimate - lower), estimate + factor * (upper - estimate))
 
 

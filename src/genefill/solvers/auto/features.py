@@ -13,7 +13,8 @@ class Features:
     """Of every entry of one matrix.
 
     Attributes:
-        estimates: Predictions of the entry itself. The stack starts from a blend of these.
+        estimates: Predictions of the entry itself. The stack starts from a blend of these. They are the first
+            columns of the table, and the very first also tells the neural net how large the entry is.
         of_entry: Any other features.
         of_first_gene: Only on a symmetric map, where (i, j) is one pair: features that were computed for gene i.
             Each is read twice, at (i, j) and at (j, i), so that the stack hears of both genes.

@@ -18,7 +18,12 @@ from genefill.solvers.prior_kernels import prior_kernels
 from genefill.solvers.soft_impute import FIRST_WIDTH, SoftImpute
 
 Part = Literal["soft_impute", "pair_gp", "gaussian_em", "neighbours", "regression", "profiles", "priors"]
-"""What can be left out of `auto`: its three members, three families of features, and the priors."""
+"""What can be left out of `auto`: one of its three members, the priors, or a family of features.
+
+- neighbours: means over the most correlated lines, and each line's own spread.
+- regression: each line regressed on all the others.
+- profiles: on a symmetric map, how alike a pair's two genes are.
+"""
 
 LONGEST_KERNEL = 7000
 """A kernel between more genes than this takes too much memory and time."""
@@ -103,10 +108,11 @@ class Members:
         estimates: Matrices = {}
         for member, (setting, _) in tuned.items():
             estimates[member] = self._estimate(member, visible, setting, start=estimates.get("soft_impute", zeros))
-        if estimates:
+        if tuned:
             best_estimate = estimates[min(tuned, key=lambda member: tuned[member].error)]
-        else:
-            best_estimate = estimates["zeros"] = zeros
+        else:  # every member was left out, so the blend starts from the mean
+            estimates["mean"] = zeros
+            best_estimate = zeros
 
         values = visible.values.astype(np.float32)
         if visible.symmetric:

@@ -51,6 +51,7 @@ def prior_features(
     if not priors.kernels:
         return Features(mean, spread)
 
+    # Only the targets' weights are read. They are no sources, so theirs are those of plain kernel ridge regression.
     weights, variance = leave_one_out_weights(blended(priors.kernels), sources)
     weights = weights[targets]
     ridge = weights @ known

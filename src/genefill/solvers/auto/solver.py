@@ -26,7 +26,8 @@ from genefill.support.randomness import generator
 from genefill.support.resources import require_memory
 
 FOLDS = 10
-"""Each fold lacks a tenth of the entries, so the members do nearly as well on it as on the whole."""
+"""Each fold lacks a tenth of the entries, so the members do nearly as well on it as on the whole. Up to this many
+partition the entries at random, and a few more are drawn in the shape of the holes."""
 ENOUGH_EXAMPLES = 150_000
 """The stack gains little from more, so a large matrix needs fewer folds."""
 FEWEST_VALUES = 4
@@ -45,11 +46,12 @@ class Auto:
 
     Counts go to `CountModel`. Other data are filled by stacking (Wolpert, Neural Networks 5, 1992)::
 
-        estimate = Σₘ shareₘ · estimateₘ + trust · network(features)
+        estimate = Σₘ weightₘ · estimateₘ + trust · neural net(features)
 
     The members m are Soft-Impute, `GaussianEM` and `PairGP`, as the matrix's shape allows. They are fitted to folds
-    that each lack some entries. On those entries the shares are fitted, and a small network learns to correct the
+    that each lack some entries. On those entries the weights are fitted, and a small neural net learns to correct the
     blend and to say how far off it may be. Genes with no measurement get a second stack, which learns from the priors.
+    If no observed value is negative, no estimate is.
 
     Args:
         networks: The names of the priors to use. ``None`` is all of them.
@@ -101,9 +103,9 @@ class Auto:
         """The problem, and a note if its priors had to be dropped."""
         if "priors" in self.without:
             return replace(problem, priors={}), ()
-        longest_side = max(np.count_nonzero(lines) for lines in problem.measured)
-        if problem.priors and longest_side > LONGEST_KERNEL:
-            return replace(problem, priors={}), (f"auto uses no network past {LONGEST_KERNEL:,} genes",)
+        genes = max(problem.shape) if problem.kind == "interactions" else problem.shape[1]
+        if problem.priors and genes > LONGEST_KERNEL:
+            return replace(problem, priors={}), (f"auto uses no gene network past {LONGEST_KERNEL:,} genes",)
         return problem, ()
 
 
@@ -174,10 +176,10 @@ def _in_input_units(problem: Problem, scaling: Scaling, standardized: np.ndarray
 
 
 def _members_table(stacked: _Stacked, scaling: Scaling) -> pd.DataFrame:
-    """Each member's own error and its share of the blend, best first."""
+    """Each member's error on the fold that tuned it, and its weight in the blend, best first."""
     errors = [scaling.spread * tuned.error for tuned in stacked.tuned.values()]
-    shares = stacked.stack.shares[: len(errors)]
-    table = pd.DataFrame({"held_out_rmse": errors, "share": shares}, pd.Index(list(stacked.tuned), name="model"))
+    weights = stacked.stack.blend_weights[: len(errors)]
+    table = pd.DataFrame({"held_out_rmse": errors, "share": weights}, pd.Index(list(stacked.tuned), name="model"))
     return table.sort_values("held_out_rmse")
 
 

@@ -1,10 +1,12 @@
 """Stacking: turn an entry's features into an estimate and a calibrated 90% interval.
 
     estimate = blend + trust × correction
+    half-width = calibrated factor × size^0.6 × lopsidedness^0.25
 
-The blend is a nonnegative combination of the members' estimates, and the correction is the network's prediction of
-what the blend misses. Both are fitted on training examples. The remaining examples set the trust, between 0 and 1,
-and calibrate the intervals.
+The blend is a nonnegative combination of the members' estimates, and the correction is the neural net's prediction of
+what the blend misses. The net also predicts the two half-widths: their geometric mean is the size, and each one's
+ratio to that is its lopsidedness. All this is fitted on training examples. The remaining examples set the trust,
+between 0 and 1, and the factor.
 """
 
 from dataclasses import dataclass, field, replace
@@ -15,7 +17,7 @@ from scipy.optimize import nnls
 
 from genefill.data.blocks import row_blocks
 from genefill.numerics.scaling import Scaling
-from genefill.solvers.auto import network
+from genefill.solvers.auto import neural_net
 from genefill.solvers.auto.calibration import Calibration, Prediction
 from genefill.solvers.auto.features import Features
 
@@ -33,7 +35,7 @@ They were chosen on the yeast maps."""
 LEAST_SPREAD = 1e-5
 """A feature that varies less than this is constant but for rounding, and is set to zero."""
 LARGEST_FEATURE = 25
-"""Standardised features are clipped to this, since far outside its training range the network can't be trusted."""
+"""Standardised features are clipped to this, since far outside its training range the neural net can't be trusted."""
 LEAST_RESIDUAL = 1e-6
 TINY = 1e-12
 """These two keep an exact blend, and a correction of zero, from dividing by zero."""
@@ -69,46 +71,46 @@ class Stack:
     Attributes:
         feature_names: The features that it was trained on, and must be given.
         swapped_order: On a symmetric map, see `Features.swapped_order`. Both orders are predicted, and averaged.
-        shares: The weight of each member's estimate in the blend.
-        scaling: Standardises the features for the network.
-        residual_size: The root mean square of what the blend misses, which is the unit of the network's outputs.
+        blend_weights: The weight of each member's estimate in the blend.
+        scaling: Standardises the features for the neural net.
+        residual_size: The root mean square of what the blend misses, which is the unit of the neural net's outputs.
     """
 
     feature_names: list[str]
     swapped_order: np.ndarray | None
-    shares: np.ndarray
+    blend_weights: np.ndarray
     scaling: Scaling
     residual_size: float
-    weights: network.Weights
+    weights: neural_net.Weights
     trust: float = 1.0
     calibration: Calibration = field(default_factory=Calibration)
 
     @classmethod
-    def fitted(cls, examples: Examples, like: Features, rng: np.random.Generator) -> Self:
-        """`like` is any set of the features that the examples have."""
+    def fitted(cls, examples: Examples, layout: Features, rng: np.random.Generator) -> Self:
+        """`layout` tells which columns the examples have. With a single group, it is trained and calibrated on."""
         calibrates = _calibration_examples(examples.groups, rng)
         training = examples if calibrates.all() else examples.part(~calibrates)
-        return cls._trained(training, like, rng)._calibrated(examples.part(calibrates))
+        return cls._trained(training, layout, rng)._calibrated(examples.part(calibrates))
 
     @classmethod
-    def _trained(cls, examples: Examples, like: Features, rng: np.random.Generator) -> Self:
+    def _trained(cls, examples: Examples, layout: Features, rng: np.random.Generator) -> Self:
         features = examples.features
-        estimates = features[:, : len(like.estimates)]
-        shares = nnls(estimates.astype(float), examples.truth)[0].astype(np.float32)
-        residuals = (examples.truth - estimates @ shares).astype(np.float32)
-        if like.swapped_order is not None:
-            features = np.concatenate([features, features[:, like.swapped_order]])
+        estimates = features[:, : len(layout.estimates)]
+        blend_weights = nnls(estimates.astype(float), examples.truth)[0].astype(np.float32)
+        residuals = (examples.truth - estimates @ blend_weights).astype(np.float32)
+        if layout.swapped_order is not None:
+            features = np.concatenate([features, features[:, layout.swapped_order]])
             residuals = np.tile(residuals, 2)
 
         spread = features.std(axis=0, dtype=float)
         spread[spread <= LEAST_SPREAD] = np.inf
         scaling = Scaling(features.mean(axis=0, dtype=float).astype(np.float32), spread.astype(np.float32))
         residual_size = float(np.sqrt(np.mean(residuals**2))) or LEAST_RESIDUAL
-        weights = network.train(_network_input(features, scaling), residuals / residual_size, rng)
-        return cls(like.names, like.swapped_order, shares, scaling, residual_size, weights)
+        weights = neural_net.train(_net_input(features, scaling), residuals / residual_size, rng)
+        return cls(layout.names, layout.swapped_order, blend_weights, scaling, residual_size, weights)
 
     def _calibrated(self, examples: Examples) -> Self:
-        """The trust is the least-squares slope of what the blend misses on the network's correction."""
+        """The trust is the least-squares slope of what the blend misses on the neural net's correction."""
         blend = self._blend(examples.features)
         correction = self._predict_table(examples.features).estimate - blend
         slope = correction @ (examples.truth - blend) / (correction @ correction + TINY)
@@ -128,7 +130,7 @@ class Stack:
         return matrices
 
     def _predict_table(self, features: np.ndarray) -> Prediction:
-        residual, log_half_widths = self._network_output(features)
+        residual, log_half_widths = self._net_output(features)
         estimate = self._blend(features) + self.trust * self.residual_size * residual
         log_size = log_half_widths.mean(axis=1)
         log_skew = log_half_widths.T - log_size
@@ -136,15 +138,15 @@ class Stack:
         return self.calibration.apply(Prediction(estimate, estimate - below, estimate + above))
 
     def _blend(self, features: np.ndarray) -> np.ndarray:
-        return features[:, : len(self.shares)] @ self.shares
+        return features[:, : len(self.blend_weights)] @ self.blend_weights
 
-    def _network_output(self, features: np.ndarray) -> network.Output:
-        output = network.forward(self.weights, _network_input(features, self.scaling))
+    def _net_output(self, features: np.ndarray) -> neural_net.Output:
+        output = neural_net.forward(self.weights, _net_input(features, self.scaling))
         if self.swapped_order is None:
             return output
-        swapped = network.forward(self.weights, _network_input(features[:, self.swapped_order], self.scaling))
+        swapped = neural_net.forward(self.weights, _net_input(features[:, self.swapped_order], self.scaling))
         residual = (output.residual + swapped.residual) / 2
-        return network.Output(residual, (output.log_half_widths + swapped.log_half_widths) / 2)
+        return neural_net.Output(residual, (output.log_half_widths + swapped.log_half_widths) / 2)
 
 
 def _calibration_examples(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -156,5 +158,5 @@ def _calibration_examples(groups: np.ndarray, rng: np.random.Generator) -> np.nd
     return group_calibrates[group_of_example]
 
 
-def _network_input(features: np.ndarray, scaling: Scaling) -> np.ndarray:
+def _net_input(features: np.ndarray, scaling: Scaling) -> np.ndarray:
     return np.clip(scaling.standardize(features), -LARGEST_FEATURE, LARGEST_FEATURE)

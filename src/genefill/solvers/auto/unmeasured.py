@@ -1,6 +1,7 @@
 """Predict the rows and columns that have no observed value, with a second stack that learns from the priors."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,23 +31,30 @@ def fill_unmeasured(problem: Problem, prediction: Prediction) -> None:
     measured = problem.measured
     filled = np.where(problem.observed, problem.values, prediction.estimate).astype(np.float32)
 
+    of_rows = None
     if not measured.rows.all():
         rows_are_genes = problem.kind == "interactions"
         priors = RowPriors.of(problem, problem.rows) if rows_are_genes else NO_PRIORS
-        stack = _train(problem, filled, problem.observed, priors)
-        _predict_rows(stack, filled, measured.rows, measured.columns, priors, into=prediction)
+        of_rows = _train(problem, filled, problem.observed, priors)
+        _predict_rows(of_rows, filled, measured.rows, measured.columns, into=prediction)
         filled[~measured.rows] = prediction.estimate[~measured.rows]
 
     if not measured.columns.all():
-        if not problem.symmetric:  # on a symmetric map the columns are the rows, so their priors and stack serve again
-            priors = RowPriors.of(problem, problem.columns)
-            stack = _train(problem, filled.T, problem.observed.T, priors)
+        if problem.symmetric and of_rows is not None:  # the columns are the rows, so their model serves again
+            of_columns = of_rows
+        else:
+            of_columns = _train(problem, filled.T, problem.observed.T, RowPriors.of(problem, problem.columns))
         transposed = Prediction(*(matrix.T for matrix in prediction))
         every_row = np.ones(problem.shape[0], bool)
-        _predict_rows(stack, filled.T, measured.columns, every_row, priors, into=transposed)
+        _predict_rows(of_columns, filled.T, measured.columns, every_row, into=transposed)
 
 
-def _train(problem: Problem, filled: np.ndarray, observed: np.ndarray, priors: RowPriors) -> Stack:
+class _RowModel(NamedTuple):
+    stack: Stack
+    priors: RowPriors
+
+
+def _train(problem: Problem, filled: np.ndarray, observed: np.ndarray, priors: RowPriors) -> _RowModel:
     """Each fold of measured rows is treated as unmeasured, and its observed entries become the examples.
 
     Leaving out one row at a time would be cheaper, but the network learns to read a row's values from the small
@@ -74,14 +82,16 @@ def _train(problem: Problem, filled: np.ndarray, observed: np.ndarray, priors: R
         at = (entries[:, 0], entries[:, 1])
         row_of_entry = np.flatnonzero(targets)[entries[:, 0]]
         by_fold.append(Examples(features.at(*at), filled[block][at], groups=row_of_entry))
-    return Stack.fitted(Examples.joined(by_fold), features, generator(problem.seed, "stacking"))
+    # All folds have the same features, so the last one's give their layout.
+    stack = Stack.fitted(Examples.joined(by_fold), features, generator(problem.seed, "stacking"))
+    return _RowModel(stack, priors)
 
 
 def _predict_rows(
-    stack: Stack, filled: np.ndarray, measured: np.ndarray, columns: np.ndarray, priors: RowPriors, into: Prediction
+    model: _RowModel, filled: np.ndarray, measured: np.ndarray, columns: np.ndarray, into: Prediction
 ) -> None:
     """Predict the rows that are not `measured`, in these columns."""
-    features = prior_features(filled, measured, ~measured, columns, priors)
+    features = prior_features(filled, measured, ~measured, columns, model.priors)
     every_entry = np.ones((np.count_nonzero(~measured), np.count_nonzero(columns)), bool)
-    for matrix, values in zip(into, stack.predict(features, every_entry), strict=True):
+    for matrix, values in zip(into, model.stack.predict(features, every_entry), strict=True):
         matrix[np.ix_(~measured, columns)] = values

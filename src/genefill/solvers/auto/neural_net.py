@@ -22,7 +22,7 @@ WARM_UP_PERCENT = 10
 """The learning rate rises from 0 over this much of the training, and falls to 0 along a cosine."""
 MOST_EPOCHS = 20
 MOST_BATCHES = 4000
-"""Training ends at whichever of these two comes first."""
+"""Training ends at whichever of these two comes first, rounded up to whole calls."""
 BATCHES_PER_CALL = 100
 """One jitted call trains on this many, so that one compilation serves any length of training."""
 
