@@ -1,31 +1,66 @@
-"""Entry-wise agreement of predictions with the truth. A metric that is undefined is NaN."""
+"""Measures of how well predictions agree with the truth. A metric that is undefined is NaN.
+
+scikit-learn is slow to import, so the functions that need it import it when they are called.
+"""
 
 from collections.abc import Container
 
 import numpy as np
 
 _HEADLINES = ("poisson_deviance", "log_nmse", "pearson", "ari", "aupr", "relative_error", "leave_one_out_error")
-_HIGHER = ("pearson", "ari", "aupr", "auroc", "precision", "precision_ratio", "recovery", "silhouette", "separability")
-_LOWER = ("rmse", "nmse", "mae", "deviance", "error", "seconds", "width", "false_calls")
+"""The metrics that can sum up a run, in order of preference."""
+
+_HIGHER_IS_BETTER = (
+    "_pearson",
+    "_ari",
+    "_aupr",
+    "_auroc",
+    "_precision",
+    "_precision_ratio",
+    "_recovery",
+    "_silhouette",
+    "_separability",
+    "_converged",
+)
+"""The last words of the metrics that should be high. The underscore makes each match whole words only."""
+
+_LOWER_IS_BETTER = ("rmse", "nmse", "mae", "deviance", "error", "seconds", "width", "false_calls")
+"""The endings of the metrics that should be low. They may end a longer word, as "rmse" ends "nrmse"."""
+
+ROUNDING_ERROR = 1e-12
+"""Values that differ by less than this share of their size count as equal. Their noise would correlate at random."""
 
 
 def direction(metric: str) -> int:
-    """1 if higher is better, -1 if lower is, and 0 if neither: a metric is named for what it ends in."""
-    last = f"_{metric}"
-    return last.endswith(tuple(f"_{name}" for name in (*_HIGHER, "converged"))) - last.endswith(_LOWER)
+    """1 if higher is better, -1 if lower is, and 0 if neither. The end of a metric's name decides."""
+    if f"_{metric}".endswith(_HIGHER_IS_BETTER):
+        return 1
+    if metric.endswith(_LOWER_IS_BETTER):
+        return -1
+    return 0
 
 
 def headline(names: Container[str]) -> str | None:
     """The one metric that best sums up a run that has these."""
-    return next((name for name in _HEADLINES if name in names), None)
+    for name in _HEADLINES:
+        if name in names:
+            return name
+    return None
 
 
 def errors(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    return {metric.__name__: metric(truth, predicted) for metric in (pearson, nrmse, rmse, mae, nmse)}
+    """Every entry-wise metric, by name."""
+    return {
+        "pearson": pearson(truth, predicted),
+        "nrmse": nrmse(truth, predicted),
+        "rmse": rmse(truth, predicted),
+        "mae": mae(truth, predicted),
+        "nmse": nmse(truth, predicted),
+    }
 
 
 def pearson(truth: np.ndarray, predicted: np.ndarray) -> float:
-    if _constant(truth) or _constant(predicted):
+    if _is_constant(truth) or _is_constant(predicted):
         return np.nan
     return float(np.corrcoef(truth, predicted)[0, 1])
 
@@ -39,37 +74,36 @@ def mae(truth: np.ndarray, predicted: np.ndarray) -> float:
 
 
 def nrmse(truth: np.ndarray, predicted: np.ndarray) -> float:
-    """The RMSE over the truth's standard deviation: 1 is as good as knowing its mean."""
-    return np.nan if _constant(truth) else rmse(truth, predicted) / float(np.std(truth))
+    """The RMSE over the truth's standard deviation. Predicting the truth's mean scores 1."""
+    if _is_constant(truth):
+        return np.nan
+    return rmse(truth, predicted) / float(np.std(truth))
 
 
 def nmse(truth: np.ndarray, predicted: np.ndarray) -> float:
-    """The squared error over the truth's own squares: 1 is as good as zeros."""
-    return float(np.sum((truth - predicted) ** 2) / np.sum(truth**2)) if truth.any() else np.nan
+    """The sum of squared errors over the truth's sum of squares. Predicting zeros scores 1."""
+    if not truth.any():
+        return np.nan
+    return float(np.sum((truth - predicted) ** 2) / np.sum(truth**2))
 
 
-def _constant(values: np.ndarray) -> bool:
-    """Equal but for rounding, which would otherwise correlate at random."""
-    return bool(np.ptp(values) <= 1e-12 * np.abs(values).max())
-
-
-def ranking_curve(is_true: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The numbers of true and of all items at or above each distinct score, from the highest down."""
-    _, level = np.unique(-scores, return_inverse=True)
-    return np.cumsum(np.bincount(level, is_true)), np.cumsum(np.bincount(level))
+def _is_constant(values: np.ndarray) -> bool:
+    return bool(np.ptp(values) <= ROUNDING_ERROR * np.abs(values).max())
 
 
 def aupr(is_true: np.ndarray, scores: np.ndarray) -> float:
-    """Average precision. Tied items are taken together, so their order can't matter."""
-    if not is_true.any():
+    """The area under the precision-recall curve, as average precision. The order of tied items doesn't matter."""
+    if not is_true.any() or not np.isfinite(scores).all():
         return np.nan
-    true, taken = ranking_curve(is_true, scores)
-    return float(np.diff(true, prepend=0) @ (true / taken) / true[-1])
+    from sklearn.metrics import average_precision_score
+
+    return float(average_precision_score(is_true, scores))
 
 
 def auroc(is_true: np.ndarray, scores: np.ndarray) -> float:
-    """The chance that a true item outranks a false one, with a tie as a half."""
-    if is_true.all() or not is_true.any():
+    """The area under the ROC curve: the chance that a true item outranks a false one, with a tie as a half."""
+    if is_true.all() or not is_true.any() or not np.isfinite(scores).all():
         return np.nan
-    true, taken = (np.append(0, counts) for counts in ranking_curve(is_true, scores))
-    return float(np.trapezoid(true / true[-1], (taken - true) / (taken - true)[-1]))
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score(is_true, scores))

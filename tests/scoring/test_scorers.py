@@ -4,16 +4,14 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from matplotlib.figure import Figure
 from scipy import special, stats
-from sklearn import metrics as sklearn_metrics
 
 from genefill import Fit, metrics
 from genefill.data.priors import Annotations
 from genefill.datasets.synthetic import Synthetic
 from genefill.datasets.synthetic_counts import SyntheticCounts
-from genefill.datasets.synthetic_expression import SyntheticNetwork
+from genefill.datasets.synthetic_expression import SyntheticModules, SyntheticNetwork
 from genefill.missingness import Random, Thinning, hide
 from genefill.scoring.base import Trial
 from genefill.scoring.cells import CellTypes, Separability
@@ -21,85 +19,163 @@ from genefill.scoring.clustering import Clustering
 from genefill.scoring.edges import Edges
 from genefill.scoring.enrichment import enrichment
 from genefill.scoring.entries import HiddenEntries
+from genefill.scoring.modules import Modules
 from genefill.scoring.topology import Topology
 
 
-@given(st.integers(0, 1000))
-def test_rankings_with_ties_agree_with_scikit_learn(seed):
-    rng = np.random.default_rng(seed)
-    is_true, scores = rng.permutation(40) < 9, rng.integers(5, size=40)
-    assert metrics.aupr(is_true, scores) == pytest.approx(sklearn_metrics.average_precision_score(is_true, scores))
-    assert metrics.auroc(is_true, scores) == pytest.approx(sklearn_metrics.roc_auc_score(is_true, scores))
+def trial_with_nothing_hidden(dataset, **outputs):
+    return Trial(dataset, dataset.problem(), None, Fit(**outputs))
+
+
+def panels_of(draw):
+    figure = Figure()
+    draw(figure)
+    return figure.axes
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2, 3, 4, 5], [5, 4, 3, 2, 1, 0]])
+def test_tied_items_are_ranked_together_whatever_their_order(order):
+    scores = np.array([3, 2, 2, 2, 1, 1])[order]
+    is_true = np.array([True, True, False, False, True, False])[order]
+    # Each of the three scores adds a third of the recall, at a precision of 1/1, 2/4 and 3/6.
+    assert metrics.aupr(is_true, scores) == pytest.approx((1 + 2 / 4 + 3 / 6) / 3)
+    # Of the three false items, the true ones beat 3, 1 and 0, and tie with 0, 2 and 1.
+    assert metrics.auroc(is_true, scores) == pytest.approx((3 + 1 + 2 / 2 + 1 / 2) / 9)
+
+
+def test_a_ranking_that_cannot_be_scored_is_nan():
+    scores = np.array([1.0, 2.0])
+    assert np.isnan(metrics.aupr(np.array([False, False]), scores))
+    assert np.isnan(metrics.auroc(np.array([False, False]), scores))
+    assert np.isnan(metrics.auroc(np.array([True, True]), scores))
+    for metric in (metrics.aupr, metrics.auroc):
+        assert np.isnan(metric(np.array([True, False]), np.array([1.0, np.nan])))
 
 
 def test_entry_errors():
-    found = metrics.errors(np.array([1.0, 3]), np.array([2.0, 2]))
-    assert np.isnan(found.pop("pearson"))
-    assert found == {"nrmse": 1, "rmse": 1, "mae": 1, "nmse": 0.2}
+    errors = metrics.errors(truth=np.array([1.0, 3.0]), predicted=np.array([2.0, 2.0]))
+    assert np.isnan(errors.pop("pearson"))
+    assert errors == {"nrmse": 1, "rmse": 1, "mae": 1, "nmse": 0.2}
 
 
 def test_poisson_deviance_is_its_definition():
     dataset = SyntheticCounts(30, 40, depth=50).load()
-    dataset = replace(dataset, values=dataset.values[:, dataset.values.sum(axis=0) > 9])
+    well_expressed = dataset.values.sum(axis=0) > 9
+    dataset = replace(dataset, values=dataset.values[:, well_expressed])
     problem, holdout = hide(dataset.problem(), Thinning())
-    training, estimate = (problem.values.toarray().astype(float), np.random.default_rng(0).random(problem.shape))
-    test = dataset.values.toarray() - training
-    shares = 0.999 * estimate / estimate.sum(axis=1, keepdims=True) + 0.001 * training.sum(axis=0) / training.sum()
-    expected = 2 * special.kl_div(test, test.sum(axis=1, keepdims=True) * shares).mean()
-    assert HiddenEntries().score(Trial(dataset, problem, holdout, Fit(estimate=estimate))).metrics[
-        "poisson_deviance"
-    ] == pytest.approx(expected)
+    estimate = np.random.default_rng(0).random(problem.shape)
+
+    training_counts = problem.values.toarray().astype(float)
+    hidden_counts = dataset.values.toarray() - training_counts
+    predicted_shares = estimate / estimate.sum(axis=1, keepdims=True)
+    background_shares = training_counts.sum(axis=0) / training_counts.sum()
+    expected_counts = hidden_counts.sum(axis=1, keepdims=True) * (0.999 * predicted_shares + 0.001 * background_shares)
+    deviance = 2 * special.kl_div(hidden_counts, expected_counts).mean()
+
+    scores = HiddenEntries().score(Trial(dataset, problem, holdout, Fit(estimate=estimate)))
+    assert scores.metrics["poisson_deviance"] == pytest.approx(deviance)
+
+
+def test_the_tuning_table_is_drawn_by_the_order_of_its_columns():
+    dataset = SyntheticNetwork().load()
+    problem, holdout = hide(dataset.problem(), Random())
+    tuning = pd.DataFrame({"setting": [1, 2, 3], "size": [4, 5, 6], "loss": [9, 7, 8]})
+    trial = Trial(dataset, problem, holdout, Fit(estimate=dataset.values, network=np.eye(40), tuning=tuning))
+
+    _, validation_panel = panels_of(HiddenEntries().score(trial).figures["fit"])
+    path, best_setting = validation_panel.lines
+    assert path.get_xydata().tolist() == [[1, 9], [2, 7], [3, 8]]
+    assert best_setting.get_xdata()[0] == 2
+
+    size_panel, loss_panel = panels_of(Edges().score(trial).figures["bounds"])
+    assert size_panel.lines[0].get_xydata().tolist() == [[1, 4], [2, 5], [3, 6]]
+    assert loss_panel.lines[0].get_xydata().tolist() == [[1, 9], [2, 7], [3, 8]]
+
+
+@pytest.mark.parametrize(
+    ("threshold", "members"),
+    [(None, ["G0002", "G0001"]), (0.7, ["G0002"]), (0.0, ["G0002", "G0001", "G0003"])],
+)
+def test_module_members_pass_the_fits_threshold(threshold, members):
+    dataset = SyntheticModules(genes=4, modules=2).load()
+    weights = np.array([[6.0, -8.0, 1.0, 0.0]])  # At unit norm these are about 0.6, -0.8, 0.1 and 0.
+    trial = trial_with_nothing_hidden(dataset, modules=weights, module_threshold=threshold)
+    assert Modules().score(trial).tables["modules"].gene.tolist() == members
 
 
 def test_enrichment_is_fishers_test_and_alleles_count_once():
-    genes = [f"g{n}" for n in range(30)]
+    genes = [f"g{number}" for number in range(30)]
     annotations = Annotations.of(genes, ["x"] * 6 + ["y"] * 24)
     labels = pd.Index([*genes, "g0 - DAMP"])
-    top = enrichment(np.isin(np.arange(31), [0, 1, 2, 3, 29, 30])[None], labels, annotations).iloc[0]
-    p = stats.fisher_exact([[4, 1], [2, 23]], "greater").pvalue
-    assert (top.term, top.genes, top.p, top.corrected) == ("x", 4, pytest.approx(p), pytest.approx(2 * p))
+    in_group = labels.isin(["g0", "g0 - DAMP", "g1", "g2", "g3", "g29"])
+
+    top = enrichment(np.array([in_group]), labels, annotations).iloc[0]
+    p_value = stats.fisher_exact([[4, 1], [2, 23]], "greater").pvalue
+    assert top.term == "x"
+    assert top.genes == 4
+    assert top.p == pytest.approx(p_value)
+    assert top.corrected == pytest.approx(2 * p_value)
 
 
 def test_clustering_rewards_a_true_fill_and_never_scores_a_prior():
-    dataset = Synthetic(100, 60).load()
-    dataset = replace(dataset, truths=dict.fromkeys(("complexes", "go"), dataset.truths["complexes"]))
+    dataset = Synthetic(genes=100, library=60).load()
+    modules = dataset.truths["complexes"]
+    dataset = replace(dataset, truths={"complexes": modules, "go": modules})
     problem, holdout = hide(dataset.problem(), Random(0.7))
     trial = Trial(dataset, problem, holdout, Fit(estimate=dataset.values))
-    found = Clustering().score(trial).metrics
-    assert found["complex_aupr"] > 0.9 > 0.6 > found["before_complex_aupr"]
-    assert found["enriched_clusters"] > found["before_enriched_clusters"]
-    told = replace(trial, problem=replace(problem, priors={"go": dataset.truths["go"]}))
-    assert "enriched_clusters" not in Clustering().score(told).metrics
+
+    scores = Clustering().score(trial).metrics
+    assert scores["complex_aupr"] > 0.9
+    assert scores["before_complex_aupr"] < 0.6
+    assert scores["enriched_clusters"] > scores["before_enriched_clusters"]
+
+    with_go_as_prior = replace(trial, problem=replace(problem, priors={"go": modules}))
+    assert "enriched_clusters" not in Clustering().score(with_go_as_prior).metrics
 
 
 def test_cell_scores_tell_true_types_from_shuffled_ones():
+    def cell_scores(dataset):
+        trial = trial_with_nothing_hidden(dataset, estimate=dataset.values.toarray())
+        return (CellTypes().score(trial) | Separability().score(trial)).metrics
+
     dataset = SyntheticCounts(90, 300, 3, depth=10).load()
-    shuffled = replace(dataset, truths={"labels": np.random.default_rng(0).permutation(dataset.truths["labels"])})
-    true, false = (
-        (CellTypes().score(trial) | Separability().score(trial)).metrics
-        for trial in (Trial(d, d.problem(), None, Fit(estimate=d.values.toarray())) for d in (dataset, shuffled))
-    )
-    assert true["ari"] > 0.95 > 0.1 > abs(false["ari"])
-    assert true["separability"] > 0.05 > abs(false["separability"])
+    true = cell_scores(dataset)
+    assert true["ari"] > 0.95
+    assert true["separability"] > 0.05
+
+    shuffled_labels = np.random.default_rng(0).permutation(dataset.truths["labels"])
+    shuffled = cell_scores(replace(dataset, truths={"labels": shuffled_labels}))
+    assert abs(shuffled["ari"]) < 0.1
+    assert abs(shuffled["separability"]) < 0.05
 
 
 def test_edges_are_scored_by_direction_and_written_for_cytoscape(tmp_path):
-    dataset = SyntheticNetwork().load()
-    gold, true = dataset.truths["gold"], np.zeros((40, 40))
-    true[dataset.columns.get_indexer(gold.source), dataset.columns.get_indexer(gold.target)] = -1
-    right, reverse, blank = (
-        Edges().score(Trial(dataset, dataset.problem(), None, Fit(network=n))) for n in (true, true.T, 0 * true)
-    )
-    assert right.metrics["aupr"] == right.metrics["true_20_precision"] == reverse.metrics["undirected_aupr"] == 1
-    assert reverse.metrics["aupr"] < 0.1
-    assert (blank.metrics["auroc"], blank.metrics["early_precision_ratio"]) == pytest.approx((0.5, 1))
-    right.files["network.graphml"](tmp_path / "n.graphml")
-    assert set(nx.read_graphml(tmp_path / "n.graphml").edges) == set(zip(gold.source, gold.target, strict=True))
+    dataset = SyntheticNetwork(genes=40).load()
+    gold = dataset.truths["gold"]
+    true_network = np.zeros((40, 40))
+    true_network[dataset.columns.get_indexer(gold.source), dataset.columns.get_indexer(gold.target)] = -1
+
+    right = Edges().score(trial_with_nothing_hidden(dataset, network=true_network))
+    assert right.metrics["aupr"] == 1
+    assert right.metrics["true_20_precision"] == 1
+
+    backwards = Edges().score(trial_with_nothing_hidden(dataset, network=true_network.T))
+    assert backwards.metrics["aupr"] < 0.1
+    assert backwards.metrics["undirected_aupr"] == 1
+
+    empty = Edges().score(trial_with_nothing_hidden(dataset, network=np.zeros((40, 40))))
+    assert empty.metrics["auroc"] == pytest.approx(0.5)
+    assert empty.metrics["early_precision_ratio"] == pytest.approx(1)
+
+    path = tmp_path / "network.graphml"
+    right.files["network.graphml"](path)
+    assert set(nx.read_graphml(path).edges) == set(zip(gold.source, gold.target, strict=True))
 
 
 def test_the_hub_of_a_star_is_between_all():
-    dataset, star = SyntheticNetwork(genes=6).load(), np.zeros((6, 6))
+    star = np.zeros((6, 6))
     star[0, 1:] = 1
-    table = Topology().score(Trial(dataset, dataset.problem(), None, Fit(network=star))).tables["degrees"]
+    trial = trial_with_nothing_hidden(SyntheticNetwork(genes=6).load(), network=star)
+    table = Topology().score(trial).tables["degrees"]
     assert table.degree.tolist() == [5, 1, 1, 1, 1, 1]
     np.testing.assert_allclose(table.betweenness, [1, 0, 0, 0, 0, 0], atol=1e-9)

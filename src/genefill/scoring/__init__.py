@@ -1,1 +1,1 @@
-"""What is scored against truths. Solvers never grade themselves."""
+"""The scorers, which compare a fit with the truths that its solver never saw."""

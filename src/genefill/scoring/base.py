@@ -17,7 +17,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Trial:
-    """The whole data, what the solver saw of it, what was hidden (if anything), and what it found."""
+    """One fit, with everything that is needed to score it.
+
+    Attributes:
+        dataset: The whole matrix and its truths.
+        problem: What the solver saw.
+        holdout: The entries that were hidden from it, or ``None`` if there were none.
+        fit: What the solver returned.
+    """
 
     dataset: Dataset
     problem: Problem
@@ -27,9 +34,12 @@ class Trial:
 
 @dataclass(frozen=True)
 class Scores:
-    """Figures and files are functions, so that a run that doesn't keep them doesn't pay for them.
+    """What a scorer returns. ``first | second`` merges two of them, and the second wins where names repeat.
+
+    Figures and files are functions, so that a run that doesn't keep them doesn't pay for them.
 
     Attributes:
+        metrics: Each is recorded under its name.
         tables: Each is saved as NAME.csv.
         figures: Each draws on an empty Matplotlib figure, which is saved as NAME.png.
         files: Each writes the file of that name.
@@ -41,7 +51,12 @@ class Scores:
     files: Mapping[str, Callable[[Path], None]] = field(default_factory=dict)
 
     def __or__(self, other: "Scores") -> "Scores":
-        return Scores(**{name: {**mine, **getattr(other, name)} for name, mine in vars(self).items()})
+        return Scores(
+            metrics={**self.metrics, **other.metrics},
+            tables={**self.tables, **other.tables},
+            figures={**self.figures, **other.figures},
+            files={**self.files, **other.files},
+        )
 
 
 class Scorer(Protocol):

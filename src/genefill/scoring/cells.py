@@ -4,14 +4,14 @@ import warnings
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from genefill.data.counts import expressed, size_factors
 from genefill.numerics.spectral import principal_components
 from genefill.scoring.base import Scores, Trial
+from genefill.scoring.cell_sample import CellSample
 from genefill.support.options import Count
 from genefill.support.randomness import generator
 
@@ -19,30 +19,19 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 K_MEANS_RUNS = 100
+"""As in the McImpute paper, since one run of k-means depends on its random start."""
 
+K_MEANS_COMPONENTS = 2
+"""The principal components that k-means is given, as in the McImpute paper."""
 
-@dataclass(frozen=True)
-class Sample:
-    """A seeded subsample of the cells, as counts before and after imputation, with their size factors."""
+TSNE_COMPONENTS = 50
+"""The principal components that t-SNE is given. scikit-learn advises reducing dense data to about this many."""
 
-    before: np.ndarray
-    after: np.ndarray
-    factors: np.ndarray
-    labels: np.ndarray
+TSNE_PERPLEXITY = 30
+"""scikit-learn's default. A small sample gets less, since t-SNE needs three times as many neighbours."""
 
-    @classmethod
-    def of(cls, trial: Trial, most: int, filtered: bool = False) -> "Sample":
-        """Cells with no label are left out. `filtered` keeps the genes that pass McImpute's filter."""
-        counts = trial.problem.values
-        labels = np.asarray(trial.dataset.truths.get("labels", np.zeros(counts.shape[0])), object)
-        cells = np.sort(generator(trial.problem.seed, "cells").permutation(np.flatnonzero(pd.notna(labels)))[:most])
-        kept = expressed(counts)
-        genes = np.flatnonzero(kept) if filtered and kept.sum() > 2 else slice(None)
-        after = np.concatenate([trial.fit.estimate[part][:, genes] for part in np.array_split(cells, 8) if len(part)])
-        return cls(counts[cells][:, genes].toarray(), after, size_factors(counts)[cells], labels[cells].astype(str))
-
-    def logged(self, counts: np.ndarray) -> np.ndarray:
-        return np.log2(1 + counts / self.factors, dtype=np.float32)
+TSNE_STEPS = 500
+"""Half of scikit-learn's default, to save time."""
 
 
 @dataclass(frozen=True)
@@ -58,72 +47,113 @@ class CellTypes:
         from sklearn.metrics import adjusted_rand_score
         from threadpoolctl import threadpool_limits
 
-        sample = Sample.of(trial, self.most_cells, filtered=True)
-        points = principal_components(sample.logged(sample.after), 2, generator(0, "components"))
-        types, names = pd.factorize(sample.labels)
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # of cells that coincide
-            runs = [KMeans(len(names), random_state=run).fit_predict(points) for run in range(K_MEANS_RUNS)]
-        indices = [adjusted_rand_score(types, clusters) for clusters in runs]
-        return Scores({"ari": float(np.mean(indices)), "ari_spread": float(np.std(indices))})
+        sample = CellSample.of(trial, self.most_cells, filter_genes=True)
+        points = _log_components(sample, sample.after, K_MEANS_COMPONENTS)
+        types, type_names = pd.factorize(sample.labels)
+        # k-means warns when cells coincide, which a solver's smoothing can make them do.
+        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+            clusterings = [KMeans(len(type_names), random_state=run).fit_predict(points) for run in range(K_MEANS_RUNS)]
+        rand_indices = [adjusted_rand_score(types, clusters) for clusters in clusterings]
+        return Scores(metrics={"ari": float(np.mean(rand_indices)), "ari_spread": float(np.std(rand_indices))})
+
+
+def _log_components(sample: CellSample, counts: np.ndarray, components: int) -> np.ndarray:
+    """Each cell's leading principal components of log-normalised counts."""
+    return principal_components(sample.log_normalized(counts), components, generator(0, "components"))
 
 
 @dataclass(frozen=True)
 class Separability:
-    """For two types, the median Spearman correlation within each, averaged, less the median between them."""
+    """How much more alike cells are within their types than between them.
+
+    For two types it is the mean of their median Spearman correlations within, less the median between them.
+    The metric is the mean over all pairs of types.
+    """
 
     most_cells: Count = 1500
 
     needs = ("estimate", "counts", "labels")
 
     def score(self, trial: Trial) -> Scores:
-        from scipy.stats import rankdata
+        sample = CellSample.of(trial, self.most_cells, filter_genes=True)
+        correlations = _spearman_between_cells(sample.after)
+        type_names, cell_counts = np.unique(sample.labels, return_counts=True)
+        types = type_names[cell_counts > 1]
 
-        sample = Sample.of(trial, self.most_cells, filtered=True)
-        with np.errstate(invalid="ignore", divide="ignore"):
-            similarity = np.nan_to_num(np.corrcoef(rankdata(sample.after, axis=1), dtype=np.float32))
-        np.fill_diagonal(similarity, np.nan)
-        types = [name for name, count in zip(*np.unique(sample.labels, return_counts=True), strict=True) if count > 1]
+        def median_correlation(first: str, second: str) -> float:
+            pairs = np.ix_(sample.labels == first, sample.labels == second)
+            return float(np.nanmedian(correlations[pairs]))
 
-        def median(first: str, second: str) -> float:
-            return float(np.nanmedian(similarity[np.ix_(sample.labels == first, sample.labels == second)]))
-
-        within = {name: median(name, name) for name in types}
-        rows = [(a, b, (within[a] + within[b]) / 2 - median(a, b)) for a, b in combinations(types, 2)]
+        within = {name: median_correlation(name, name) for name in types}
+        rows = []
+        for first, second in combinations(types, 2):
+            separability = (within[first] + within[second]) / 2 - median_correlation(first, second)
+            rows.append((first, second, separability))
         table = pd.DataFrame(rows, columns=["type", "other", "separability"])
-        return Scores({"separability": table.separability.mean()}, {"separability": table})
+        return Scores(metrics={"separability": table.separability.mean()}, tables={"separability": table})
+
+
+def _spearman_between_cells(counts: np.ndarray) -> np.ndarray:
+    """Cells × cells, with NaN on the diagonal. A constant cell has a correlation of 0 with every other."""
+    from scipy.stats import rankdata
+
+    with np.errstate(invalid="ignore", divide="ignore"):
+        correlations = np.corrcoef(rankdata(counts, axis=1), dtype=np.float32)
+    correlations = np.nan_to_num(correlations)
+    np.fill_diagonal(correlations, np.nan)
+    return correlations
 
 
 @dataclass(frozen=True)
 class Embedding:
-    """The silhouette of the known types in a t-SNE of 50 principal components, before and after."""
+    """The silhouette of the known types in a t-SNE of 50 principal components, before and after imputation."""
 
     most_cells: Count = 1500
 
     needs = ("estimate", "counts", "labels")
 
     def score(self, trial: Trial) -> Scores:
-        from sklearn.manifold import TSNE
-        from sklearn.metrics import silhouette_score
-
-        sample = Sample.of(trial, self.most_cells, filtered=True)
-        defined = 1 < len(set(sample.labels)) < len(sample.labels)
-        found, maps = {}, {}
-        for title, counts in (("before", sample.before), ("after", sample.after)):
-            points = principal_components(sample.logged(counts), 50, generator(0, "components"))
-            tsne = TSNE(perplexity=min(30, (len(points) - 1) / 3), max_iter=500, random_state=0)
-            maps[title] = tsne.fit_transform(points)
-            found[title] = silhouette_score(maps[title], sample.labels) if defined else np.nan
-        metrics = {"before_silhouette": found["before"], "silhouette": found["after"]}
-        return Scores(metrics, figures={"tsne": partial(_draw_maps, maps, found, sample.labels)})
+        sample = CellSample.of(trial, self.most_cells, filter_genes=True)
+        before = _embed(sample, sample.before)
+        after = _embed(sample, sample.after)
+        return Scores(
+            metrics={"before_silhouette": before.silhouette, "silhouette": after.silhouette},
+            figures={"tsne": partial(_draw_maps, {"before": before, "after": after}, sample.labels)},
+        )
 
 
-def _draw_maps(maps: dict[str, np.ndarray], scores: dict[str, float], labels: np.ndarray, figure: "Figure") -> None:
+class _CellMap(NamedTuple):
+    """Each cell's place in the plane, and the silhouette of the cell types there."""
+
+    points: np.ndarray
+    silhouette: float
+
+
+def _embed(sample: CellSample, counts: np.ndarray) -> _CellMap:
+    from sklearn.manifold import TSNE
+    from sklearn.metrics import silhouette_score
+
+    components = _log_components(sample, counts, TSNE_COMPONENTS)
+    perplexity = min(TSNE_PERPLEXITY, (len(components) - 1) / 3)
+    points = TSNE(perplexity=perplexity, max_iter=TSNE_STEPS, random_state=0).fit_transform(components)
+    # A silhouette needs at least two types, and a type with more than one cell.
+    if 1 < len(set(sample.labels)) < len(sample.labels):
+        return _CellMap(points, silhouette_score(points, sample.labels))
+    return _CellMap(points, np.nan)
+
+
+def _draw_maps(maps: dict[str, _CellMap], labels: np.ndarray, figure: "Figure") -> None:
     from matplotlib import colormaps
 
+    type_names = np.unique(labels)
+    # "tab20" alternates dark and light shades of ten hues. The dark ones are used up first.
+    shades = colormaps["tab20"](np.arange(20))
+    palette = np.concatenate([shades[0::2], shades[1::2]])
+
     figure.set_size_inches(11, 4.5)
-    names = np.unique(labels)
-    for axes, (title, points) in zip(figure.subplots(1, 2), maps.items(), strict=True):
-        colors = colormaps["tab20"](np.arange(len(names)) * 2 % 20 + np.arange(len(names)) // 10 % 2)
-        dots = [axes.scatter(*points[labels == n].T, 8, color=c) for n, c in zip(names, colors, strict=True)]
-        axes.set(title=f"{title} imputation: silhouette {scores[title]:.2f}", xticks=[], yticks=[])
-    figure.legend(dots, list(names), loc="outside right upper", frameon=False)
+    for axes, (stage, cell_map) in zip(figure.subplots(1, 2), maps.items(), strict=True):
+        for number, name in enumerate(type_names):
+            x, y = cell_map.points[labels == name].T
+            axes.scatter(x, y, s=8, color=palette[number % len(palette)])
+        axes.set(title=f"{stage} imputation: silhouette {cell_map.silhouette:.2f}", xticks=[], yticks=[])
+    figure.legend(list(axes.collections), list(type_names), loc="outside right upper", frameon=False)

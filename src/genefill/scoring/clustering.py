@@ -2,28 +2,53 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from genefill import metrics
 from genefill.data.fit import filled
 from genefill.data.priors import Annotations
+from genefill.metrics import aupr, auroc
 from genefill.scoring.base import Scores, Trial
-from genefill.scoring.enrichment import ALPHA, enrichment
+from genefill.scoring.enrichment import enrichment
 from genefill.support.options import Count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+SIGNIFICANCE_LEVEL = 0.05
+"""The conventional level. A cluster is enriched if a GO term's Bonferroni-corrected p-value is below it."""
+
+COLOUR_QUANTILE = 0.98
+"""The colour scale ends at this quantile of the absolute scores, so that a few extremes don't wash out the rest."""
+
+TINY = 1e-300
+"""Guards against division by zero."""
+
+
+class _Clustered(NamedTuple):
+    """A hierarchical clustering of the rows of `profiles`.
+
+    Attributes:
+        correlations: Pearson's r between each two rows.
+        clusters: The number of each row's cluster.
+        leaf_order: The rows in the order of the tree's leaves.
+    """
+
+    profiles: np.ndarray
+    correlations: np.ndarray
+    clusters: np.ndarray
+    leaf_order: np.ndarray
+
 
 @dataclass(frozen=True)
 class Clustering:
-    """Average linkage on 1 − Pearson between rows, with zeros in the holes (`before_`) and once filled.
+    """Clusters the rows by average linkage on 1 − Pearson's r, and scores the clusters against complexes and GO.
 
+    This is done with zeros in the holes, for the metrics named `before_…`, and again with the holes filled.
     A solver that was given annotations as a prior is not scored on GO.
 
     Args:
@@ -36,44 +61,74 @@ class Clustering:
     reads = ("complexes", "go")
 
     def score(self, trial: Trial) -> Scores:
-        problem, truths = trial.problem, trial.dataset.truths
-        saw_annotations = any(isinstance(prior, Annotations) for prior in problem.priors.values())
-        found, pictures, table = {}, {}, pd.DataFrame({"gene": problem.rows})
-        for prefix, profiles in (("before_", np.nan_to_num(problem.values)), ("", filled(problem, trial.fit))):
-            similarity = _correlations(profiles)
-            tree = hierarchy.linkage(squareform(1 - similarity, checks=False), "average")
-            count = max(len(profiles) // self.genes_per_cluster, 1)
-            table[f"{prefix}cluster"] = clusters = hierarchy.fcluster(tree, count, "maxclust")
-            pictures["before" if prefix else "after"] = profiles, hierarchy.leaves_list(tree)
-            if "complexes" in truths:
-                pairs, together = _pairs(truths["complexes"], problem.rows)
-                found[f"{prefix}complex_aupr"] = metrics.aupr(together, similarity[pairs])
-                found[f"{prefix}complex_auroc"] = metrics.auroc(together, similarity[pairs])
-            if "go" in truths and not saw_annotations:
-                terms = enrichment(np.unique(clusters)[:, None] == clusters, problem.rows, truths["go"])
-                found[f"{prefix}enriched_clusters"] = terms.group[terms.corrected < ALPHA].nunique()
-        return Scores(found, {"clusters": table}, {"heat_map": partial(_draw, pictures, problem.symmetric)})
+        problem = trial.problem
+        before = self._cluster(np.nan_to_num(problem.values))
+        after = self._cluster(filled(problem, trial.fit))
+        metrics = {f"before_{name}": value for name, value in _against_truths(before, trial).items()}
+        metrics |= _against_truths(after, trial)
+        table = pd.DataFrame({"gene": problem.rows, "before_cluster": before.clusters, "cluster": after.clusters})
+        return Scores(
+            metrics=metrics,
+            tables={"clusters": table},
+            figures={"heat_map": partial(_draw_heat_maps, before, after, problem.symmetric)},
+        )
+
+    def _cluster(self, profiles: np.ndarray) -> _Clustered:
+        correlations = _row_correlations(profiles)
+        tree = hierarchy.linkage(squareform(1 - correlations, checks=False), "average")
+        cluster_count = max(len(profiles) // self.genes_per_cluster, 1)
+        clusters = hierarchy.fcluster(tree, cluster_count, "maxclust")
+        return _Clustered(profiles, correlations, clusters, hierarchy.leaves_list(tree))
 
 
-def _correlations(profiles: np.ndarray) -> np.ndarray:
+def _row_correlations(profiles: np.ndarray) -> np.ndarray:
+    """Pearson's r between each two rows. It is 0 for a row of zeros, where `numpy.corrcoef` gives NaN."""
     centred = profiles - profiles.mean(axis=1, keepdims=True)
-    unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-300)
-    return (unit @ unit.T).clip(-1, 1)
+    unit_rows = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), TINY)
+    return (unit_rows @ unit_rows.T).clip(-1, 1)
 
 
-def _pairs(complexes: Annotations, labels: pd.Index) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs of different genes that are each in some complex, and whether they share one."""
-    members, genes = complexes.features(labels), complexes.matches(labels)
-    known = members.sum(axis=1) > 0
-    pairs = np.triu(known[:, None] & known & ((genes @ genes.T).toarray() == 0), 1)
-    return pairs, (members @ members.T).toarray()[pairs] > 0
+def _against_truths(clustered: _Clustered, trial: Trial) -> dict[str, float]:
+    genes = trial.problem.rows
+    truths = trial.dataset.truths
+    metrics: dict[str, float] = {}
+    if "complexes" in truths:
+        metrics |= _complex_recovery(clustered.correlations, genes, truths["complexes"])
+    saw_annotations = any(isinstance(prior, Annotations) for prior in trial.problem.priors.values())
+    if "go" in truths and not saw_annotations:
+        metrics["enriched_clusters"] = _count_enriched(clustered.clusters, genes, truths["go"])
+    return metrics
 
 
-def _draw(pictures: dict[str, tuple[np.ndarray, np.ndarray]], symmetric: bool, figure: "Figure") -> None:
+def _complex_recovery(correlations: np.ndarray, genes: pd.Index, complexes: Annotations) -> dict[str, float]:
+    """How well correlation picks out the pairs that share a complex, among genes that are each in some complex."""
+    membership = complexes.features(genes)
+    in_a_complex = membership.sum(axis=1) > 0
+    # Two alleles of one gene share its complexes trivially, so they don't count as a pair.
+    matched_genes = complexes.matches(genes)
+    same_gene = (matched_genes @ matched_genes.T).toarray() > 0
+    pairs = np.triu(in_a_complex[:, None] & in_a_complex & ~same_gene, 1)
+    share_a_complex = (membership @ membership.T).toarray()[pairs] > 0
+    return {
+        "complex_aupr": aupr(share_a_complex, correlations[pairs]),
+        "complex_auroc": auroc(share_a_complex, correlations[pairs]),
+    }
+
+
+def _count_enriched(clusters: np.ndarray, genes: pd.Index, go: Annotations) -> int:
+    membership = np.unique(clusters)[:, None] == clusters
+    terms = enrichment(membership, genes, go)
+    return terms.group[terms.corrected < SIGNIFICANCE_LEVEL].nunique()
+
+
+def _draw_heat_maps(before: _Clustered, after: _Clustered, symmetric: bool, figure: "Figure") -> None:
+    limit = np.quantile(np.abs(after.profiles), COLOUR_QUANTILE) or 1
     figure.set_size_inches(11, 5.2)
-    for axes, (title, (profiles, order)) in zip(figure.subplots(1, 2), pictures.items(), strict=True):
-        shown = profiles[order][:, order if symmetric else slice(None)]
-        limit = np.quantile(np.abs(pictures["after"][0]), 0.98) or 1
+    stages = {"before": before, "after": after}
+    for axes, (stage, clustered) in zip(figure.subplots(1, 2), stages.items(), strict=True):
+        shown = clustered.profiles[clustered.leaf_order]
+        if symmetric:
+            shown = shown[:, clustered.leaf_order]
         image = axes.imshow(shown, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
-        axes.set(title=f"{title} imputation", xticks=[], yticks=[], ylabel="genes, clustered")
+        axes.set(title=f"{stage} imputation", xticks=[], yticks=[], ylabel="genes, clustered")
     figure.colorbar(image, label="score")

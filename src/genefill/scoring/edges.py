@@ -8,63 +8,109 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from genefill import metrics
 from genefill.data.labels import matches
+from genefill.metrics import aupr, auroc
 from genefill.scoring.base import Scores, Trial
 from genefill.support.errors import Refusal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_EDGES, MOST_GRAPHML_EDGES = 1_000_000, 20_000
-TRUE_EDGES = (1, 2, 5, 20)
+MOST_EDGES = 1_000_000
+"""The table keeps only the strongest edges, since a dense network has one for every pair of genes."""
+
+MOST_GRAPHML_EDGES = 20_000
+"""The GraphML file keeps fewer, since it is slow to write and is meant for a graph viewer."""
+
+TRUE_EDGE_COUNTS = (1, 2, 5, 20)
 """Precision is given where the ranking reaches each of these numbers of true edges."""
 
 
 class Edges:
+    """Lists a network's edges by absolute weight, and scores that ranking if there is a gold standard."""
+
     needs = ("network",)
     reads = ("gold",)
 
     def score(self, trial: Trial) -> Scores:
-        genes, weights = trial.problem.columns, sparse.csr_array(trial.fit.network).tocoo()
-        order = np.argsort(-np.abs(weights.data), kind="stable")[:MOST_EDGES]
-        ends = {"regulator": genes[weights.row[order]], "target": genes[weights.col[order]]}
-        table = pd.DataFrame({**ends, "weight": weights.data[order]})
+        table = _strongest_edges(trial.fit.network, trial.problem.columns)
         scores = Scores(tables={"edges": table}, files={"network.graphml": partial(_write_graphml, table)})
-        if "bounds" in trial.fit.tables:
-            scores |= Scores(figures={"bounds": partial(_draw_bounds, trial.fit.tables["bounds"])})
-        return scores | _against_gold(trial) if "gold" in trial.dataset.truths else scores
+        if trial.fit.tuning is not None:
+            scores |= Scores(figures={"bounds": partial(_draw_tuning, trial.fit.tuning)})
+        if "gold" in trial.dataset.truths:
+            scores |= _against_gold(trial)
+        return scores
+
+
+def _strongest_edges(network: Any, genes: pd.Index) -> pd.DataFrame:
+    edges = sparse.csr_array(network).tocoo()
+    order = np.argsort(-np.abs(edges.data), kind="stable")[:MOST_EDGES]
+    return pd.DataFrame(
+        {"regulator": genes[edges.row[order]], "target": genes[edges.col[order]], "weight": edges.data[order]}
+    )
 
 
 def _against_gold(trial: Trial) -> Scores:
-    genes, gold = trial.problem.columns, trial.dataset.truths["gold"]
-    sources, targets = (matches(genes, pd.Index(gold[end]), {}) for end in ("source", "target"))
-    true, strength = (sources @ targets.T).toarray() > 0, np.abs(np.asarray(trial.fit.network))
-    if not true.any():
-        raise Refusal(
-            f"no edge of the gold standard, such as {' → '.join(map(str, gold.iloc[0]))}, is between the genes"
-        )
-    possible = ~np.eye(len(genes), dtype=bool)
+    """Scores the edges as directed, and again as undirected, where a pair has the stronger of its two weights."""
+    genes = trial.problem.columns
+    is_true = _gold_adjacency(trial.dataset.truths["gold"], genes)
+    strength = np.abs(np.asarray(trial.fit.network))
+    possible_edges = ~np.eye(len(genes), dtype=bool)
     if trial.problem.regulators is not None:
-        possible &= trial.problem.regulators[:, None]
-    pairs = np.triu(possible | possible.T)
-    found = _ranking(true[possible], strength[possible])
-    undirected = _ranking((true | true.T)[pairs], np.maximum(strength, strength.T)[pairs])
-    found |= {f"undirected_{name}": value for name, value in undirected.items()}
-    return Scores(found, figures={"precision_recall": partial(_draw_curve, true[possible], strength[possible])})
+        possible_edges &= trial.problem.regulators[:, None]
+    possible_pairs = np.triu(possible_edges | possible_edges.T)
+
+    metrics = _ranking_metrics(is_true[possible_edges], strength[possible_edges])
+    pair_is_true = (is_true | is_true.T)[possible_pairs]
+    pair_strength = np.maximum(strength, strength.T)[possible_pairs]
+    for name, value in _ranking_metrics(pair_is_true, pair_strength).items():
+        metrics[f"undirected_{name}"] = value
+
+    draw = partial(_draw_precision_recall, is_true[possible_edges], strength[possible_edges])
+    return Scores(metrics=metrics, figures={"precision_recall": draw})
 
 
-def _ranking(is_true: np.ndarray, strength: np.ndarray) -> dict[str, float]:
-    """Within a tie, true edges are taken to come evenly."""
-    true, taken = (np.append(0, counts) for counts in metrics.ranking_curve(is_true, strength))
-    found = {"aupr": metrics.aupr(is_true, strength), "auroc": metrics.auroc(is_true, strength)}
-    for count in (count for count in TRUE_EDGES if count <= true[-1]):
-        level = np.searchsorted(true, count)
-        found[f"true_{count}_precision"] = count / np.interp(
-            count, true[level - 1 : level + 1], taken[level - 1 : level + 1]
-        )
-    early = np.interp(true[-1], taken, true) / true[-1] / is_true.mean() if true[-1] else np.nan
-    return found | {"early_precision_ratio": early}
+def _gold_adjacency(gold: pd.DataFrame, genes: pd.Index) -> np.ndarray:
+    """Regulators × targets, true where the gold standard has an edge."""
+    sources = matches(genes, pd.Index(gold["source"]), {})
+    targets = matches(genes, pd.Index(gold["target"]), {})
+    is_true = (sources @ targets.T).toarray() > 0
+    if not is_true.any():
+        example = " → ".join(map(str, gold.iloc[0]))
+        raise Refusal(f"no edge of the gold standard, such as {example}, is between the genes")
+    return is_true
+
+
+def _ranking_metrics(is_true: np.ndarray, strength: np.ndarray) -> dict[str, float]:
+    """The areas under the two curves, and the precision at the top of the ranking.
+
+    Within a tie the true edges are taken to be spread evenly, so the counts there are interpolated.
+    """
+    metrics = {"aupr": aupr(is_true, strength), "auroc": auroc(is_true, strength)}
+    true_so_far, edges_so_far = _counts_down_the_ranking(is_true, strength)
+    true_total = true_so_far[-1]
+
+    for count in TRUE_EDGE_COUNTS:
+        if count <= true_total:
+            reached_at = np.searchsorted(true_so_far, count)
+            last_step = slice(reached_at - 1, reached_at + 1)
+            edges_needed = np.interp(count, true_so_far[last_step], edges_so_far[last_step])
+            metrics[f"true_{count}_precision"] = count / edges_needed
+
+    # Early precision is that of as many top edges as there are true ones. The ratio is to a random ranking's.
+    metrics["early_precision_ratio"] = np.nan
+    if true_total > 0:
+        early_precision = np.interp(true_total, edges_so_far, true_so_far) / true_total
+        metrics["early_precision_ratio"] = early_precision / is_true.mean()
+    return metrics
+
+
+def _counts_down_the_ranking(is_true: np.ndarray, strength: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of true edges and of all edges at or above each distinct strength, after a leading 0."""
+    _, rank = np.unique(-strength, return_inverse=True)
+    true_so_far = np.cumsum(np.bincount(rank, weights=is_true))
+    edges_so_far = np.cumsum(np.bincount(rank))
+    return np.append(0, true_so_far), np.append(0, edges_so_far)
 
 
 def _write_graphml(table: pd.DataFrame, path: Path) -> None:
@@ -76,16 +122,22 @@ def _write_graphml(table: pd.DataFrame, path: Path) -> None:
     nx.write_graphml(graph, path, prettyprint=False)
 
 
-def _draw_curve(is_true: np.ndarray, strength: np.ndarray, figure: "Figure") -> None:
-    true, taken = metrics.ranking_curve(is_true, strength)
+def _draw_precision_recall(is_true: np.ndarray, strength: np.ndarray, figure: "Figure") -> None:
+    from sklearn.metrics import precision_recall_curve
+
+    precision, recall, _ = precision_recall_curve(is_true, strength)
     axes = figure.subplots()
-    axes.step(true / true[-1], true / taken)
+    # The last point, a precision of 1 at a recall of 0, is a convention and belongs to no threshold.
+    axes.step(recall[:-1], precision[:-1], where="post")
     axes.axhline(is_true.mean(), color="grey", linewidth=0.8)
     axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02), title="directed edges")
 
 
-def _draw_bounds(table: pd.DataFrame, figure: Any) -> None:
-    figure.set_size_inches(9, 4)
-    for axes, column in zip(figure.subplots(1, 2), ("sparsity", "leave_one_out_error"), strict=True):
-        axes.plot(table.bound, table[column], "o-")
-        axes.set(xlabel="bound (A)", ylabel=column.replace("_", " "))
+def _draw_tuning(tuning: pd.DataFrame, figure: "Figure") -> None:
+    """A panel for each later column against the main setting: for LP-SLGN, sparsity and error against the bound."""
+    setting, *outcomes = tuning.columns
+    figure.set_size_inches(4.5 * len(outcomes), 4)
+    panels = figure.subplots(1, len(outcomes), squeeze=False)[0]
+    for axes, outcome in zip(panels, outcomes, strict=True):
+        axes.plot(tuning[setting], tuning[outcome], "o-")
+        axes.set(xlabel=setting, ylabel=outcome.replace("_", " "))

@@ -6,81 +6,150 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from genefill import metrics
 from genefill.data.blocks import row_blocks
 from genefill.data.counts import size_factors
 from genefill.data.dataset import Problem
+from genefill.metrics import aupr, errors
 from genefill.missingness import Holdout
 from genefill.scoring.base import Scores, Trial
 from genefill.scoring.strong import is_strong, strong_chances
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+STRONGEST_QUANTILE = 0.98
+"""`strong_coverage` is over the predictions above this quantile of absolute size, which a lab would follow up."""
+
+BACKGROUND_WEIGHT = 0.001
+"""The weight of the genes' overall shares in a cell's predicted shares. It keeps a predicted 0 from costing ∞."""
+
+LEAST_GENE_TOTAL = 0.5
+"""Half a count keeps a gene that was hidden whole from making every method's deviance infinite."""
+
 MOST_POINTS = 20_000
+"""The scatter plot is thinned to this many points, since more would only be slower to draw."""
 
 
 class HiddenEntries:
+    """Scores the estimate, and its intervals if there are any, on the entries that were hidden."""
+
     needs = ("estimate", "holdout")
 
     def score(self, trial: Trial) -> Scores:
-        holdout, problem = trial.holdout, trial.problem
+        problem = trial.problem
+        holdout = trial.holdout
+        fit = trial.fit
         assert holdout is not None
-        truth, predicted = holdout.truth, holdout.predicted(trial.fit.estimate)
-        found = {"hidden": len(holdout), **accuracy(problem, holdout, trial.fit.estimate, predicted)}
-        columns = {"truth": truth, "predicted": predicted}
-        if trial.fit.lower is not None and problem.kind != "counts":  # theirs is for the expected count
-            lower, upper = holdout.predicted(trial.fit.lower), holdout.predicted(trial.fit.upper)
+        truth = holdout.truth
+        predicted = holdout.predicted(fit.estimate)
+        metrics = {"hidden": len(holdout), **accuracy(problem, holdout, fit.estimate, predicted)}
+        columns = {**_entry_labels(trial, holdout), "truth": truth, "predicted": predicted}
+
+        lower = upper = None
+        # On counts the interval is for the expected count, so the hidden counts can't test it.
+        if fit.lower is not None and problem.kind != "counts":
+            lower = holdout.predicted(fit.lower)
+            upper = holdout.predicted(fit.upper)
+            metrics |= _interval_metrics(truth, predicted, lower, upper)
             columns |= {"lower": lower, "upper": upper}
-            covered, strongest = (
-                (lower <= truth) & (truth <= upper),
-                np.abs(predicted) >= np.quantile(np.abs(predicted), 0.98),
-            )
-            found |= {"coverage": covered.mean(), "strong_coverage": covered[strongest].mean()}
-            found |= {"interval_width": np.mean(upper - lower)}
-            found["constant_width"] = 2 * np.quantile(np.abs(truth - predicted), covered.mean())
+
         if problem.kind == "interactions":
-            for name, chances in strong_chances(predicted, columns.get("lower"), columns.get("upper")).items():
-                found[f"{name}_aupr"] = metrics.aupr(is_strong(truth)[name], chances)
-        labels = [problem.rows[holdout.rows], problem.columns[holdout.columns]]
-        row, column = labels[::-1] if trial.dataset.transposed else labels
-        table = pd.DataFrame({"row": row, "column": column, **columns})
-        figure = partial(_draw, truth, predicted, trial.fit.tables.get("validation"))
-        return Scores(found, {"predictions": table}, {"fit": figure})
+            truly_strong = is_strong(truth)
+            for sign, chances in strong_chances(predicted, lower, upper).items():
+                metrics[f"{sign}_aupr"] = aupr(truly_strong[sign], chances)
+
+        return Scores(
+            metrics=metrics,
+            tables={"predictions": pd.DataFrame(columns)},
+            figures={"fit": partial(_draw_fit, truth, predicted, fit.tuning)},
+        )
+
+
+def _entry_labels(trial: Trial, holdout: Holdout) -> dict[str, Any]:
+    """Each hidden entry's row and column, as the user's matrix has them."""
+    rows = trial.problem.rows[holdout.rows]
+    columns = trial.problem.columns[holdout.columns]
+    if trial.dataset.transposed:
+        return {"row": columns, "column": rows}
+    return {"row": rows, "column": columns}
+
+
+def _interval_metrics(
+    truth: np.ndarray, predicted: np.ndarray, lower: np.ndarray, upper: np.ndarray
+) -> dict[str, float]:
+    """Coverage and width. `constant_width` is that of one interval for all entries that covers as many."""
+    covered = (lower <= truth) & (truth <= upper)
+    coverage = covered.mean()
+    strongest = np.abs(predicted) >= np.quantile(np.abs(predicted), STRONGEST_QUANTILE)
+    return {
+        "coverage": coverage,
+        "strong_coverage": covered[strongest].mean(),
+        "interval_width": float(np.mean(upper - lower)),
+        "constant_width": 2 * np.quantile(np.abs(truth - predicted), coverage),
+    }
 
 
 def accuracy(problem: Problem, holdout: Holdout, estimate: Any, predicted: np.ndarray) -> dict[str, float]:
-    """Counts are also scored as McImpute's paper does, on log2(1 + normalised count); thinned ones by deviance."""
+    """The errors of `predicted`, which is the estimate at the held-out entries.
+
+    Thinned counts are scored by their Poisson deviance alone. Other counts are also scored on
+    log2(1 + normalised count), as the McImpute paper does.
+    """
     if holdout.thinned:
         return {"poisson_deviance": poisson_deviance(problem, holdout, estimate, predicted)}
-    found = metrics.errors(holdout.truth, predicted)
+    metrics = errors(holdout.truth, predicted)
     if problem.kind == "counts":
         factors = size_factors(problem.values)[holdout.rows, 0]
-        logs = metrics.errors(*(np.log2(1 + counts.clip(0) / factors) for counts in (holdout.truth, predicted)))
-        found |= {f"log_{name}": logs[name] for name in ("nmse", "rmse", "mae")}
-    return found
+        log_truth = np.log2(1 + holdout.truth / factors)
+        log_predicted = np.log2(1 + predicted.clip(0) / factors)
+        log_errors = errors(log_truth, log_predicted)
+        metrics |= {f"log_{name}": log_errors[name] for name in ("nmse", "rmse", "mae")}
+    return metrics
 
 
 def poisson_deviance(problem: Problem, holdout: Holdout, estimate: Any, predicted: np.ndarray) -> float:
-    """Per entry of the matrix, between a cell's hidden counts and their total shared out as predicted."""
-    totals = np.concatenate([estimate[block].sum(axis=1, dtype=float) for block in row_blocks(problem.shape)])
-    # Half a count keeps a gene that was hidden whole from making every method's deviance infinite.
-    genes = np.maximum(problem.values.sum(axis=0).astype(float), 0.5)
-    usual, total = (genes / genes.sum())[holdout.columns], totals[holdout.rows]
-    shares = np.divide(predicted, total, out=usual.copy(), where=total > 0)
-    expected = np.bincount(holdout.rows, holdout.truth)[holdout.rows] * (0.999 * shares + 0.001 * usual)
+    """The deviance per entry of the matrix, between each cell's hidden counts and their total shared out as predicted.
+
+    The expected counts add up to the hidden ones, so the deviance is 2 Σ y·log(y / expected). Only the entries
+    with a hidden count y > 0 add to that sum.
+    """
+    gene_totals = np.maximum(problem.values.sum(axis=0).astype(float), LEAST_GENE_TOTAL)
+    background_shares = (gene_totals / gene_totals.sum())[holdout.columns]
+
+    block_totals = [estimate[block].sum(axis=1, dtype=float) for block in row_blocks(problem.shape)]
+    estimated_totals = np.concatenate(block_totals)[holdout.rows]
+    # A cell whose whole estimate is zero falls back on the background shares.
+    predicted_shares = np.divide(predicted, estimated_totals, out=background_shares.copy(), where=estimated_totals > 0)
+    shares = (1 - BACKGROUND_WEIGHT) * predicted_shares + BACKGROUND_WEIGHT * background_shares
+
+    hidden_totals = np.bincount(holdout.rows, weights=holdout.truth)[holdout.rows]
+    expected = hidden_totals * shares
     return float(2 * holdout.truth @ np.log(holdout.truth / expected) / np.prod(problem.shape))
 
 
-def _draw(truth: np.ndarray, predicted: np.ndarray, path: pd.DataFrame | None, figure: "Figure") -> None:
-    figure.set_size_inches(4.5 if path is None else 9, 4.2)
-    axes = figure.subplots(1, 1 if path is None else 2, squeeze=False)[0]
-    shown = slice(None, None, 1 + len(truth) // MOST_POINTS)
-    axes[0].plot(truth[shown], predicted[shown], ".", markersize=3, alpha=0.4)
-    axes[0].axline((truth.mean(),) * 2, slope=1, color="grey", linewidth=0.8)
-    axes[0].set(xlabel="true", ylabel="predicted", title=f"{len(truth):,} hidden entries")
-    if path is not None:
-        setting = path.columns[0]
-        axes[1].plot(path[setting], path.rmse, "o-" if path.shape[1] == 2 else "o", markersize=3)
-        axes[1].axvline(path[setting][path.rmse.idxmin()], color="grey", linewidth=0.8)
-        axes[1].set(xlabel=setting, ylabel="RMSE on held-out entries", title="validation path")
+def _draw_fit(truth: np.ndarray, predicted: np.ndarray, tuning: pd.DataFrame | None, figure: "Figure") -> None:
+    if tuning is None:
+        figure.set_size_inches(4.5, 4.2)
+        _draw_predictions(truth, predicted, figure.subplots())
+    else:
+        figure.set_size_inches(9, 4.2)
+        left, right = figure.subplots(1, 2)
+        _draw_predictions(truth, predicted, left)
+        _draw_validation_path(tuning, right)
+
+
+def _draw_predictions(truth: np.ndarray, predicted: np.ndarray, axes: "Axes") -> None:
+    stride = 1 + len(truth) // MOST_POINTS
+    axes.plot(truth[::stride], predicted[::stride], ".", markersize=3, alpha=0.4)
+    axes.axline((truth.mean(), truth.mean()), slope=1, color="grey", linewidth=0.8)
+    axes.set(xlabel="true", ylabel="predicted", title=f"{len(truth):,} hidden entries")
+
+
+def _draw_validation_path(tuning: pd.DataFrame, axes: "Axes") -> None:
+    setting, *other_columns, error = tuning.columns
+    # If other settings vary too, the points don't lie along one curve.
+    style = "o" if other_columns else "o-"
+    axes.plot(tuning[setting], tuning[error], style, markersize=3)
+    axes.axvline(tuning[setting][tuning[error].idxmin()], color="grey", linewidth=0.8)
+    axes.set(xlabel=setting, ylabel=f"{error} on held-out entries", title="validation path")

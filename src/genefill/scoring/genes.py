@@ -2,55 +2,84 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from genefill import metrics
+from genefill.metrics import auroc
 from genefill.scoring.base import Scores, Trial
-from genefill.scoring.cells import Sample
-from genefill.scoring.enrichment import ALPHA
+from genefill.scoring.cell_sample import CellSample
 from genefill.support.errors import Refusal
 from genefill.support.options import Count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-ZERO_BELOW, BINS = 0.5, 10
+ZERO_BELOW = 0.5
+"""An imputed count below this is taken as a zero, as in the McImpute paper."""
+
+EXPRESSED_BINS = 9
+"""The genes with some bulk expression fall into this many bins of equal size. With those that have none, it is ten."""
+
+FALSE_DISCOVERY_RATE = 0.05
+"""The conventional rate at which a gene is called differentially expressed, by Benjamini and Hochberg's method."""
+
+RANKED_DECIMALS = 4
+"""Values are rounded before ranking, so that one that is the same in all cells isn't ranked by its rounding error."""
 
 
 @dataclass(frozen=True)
 class Dispersion:
-    """Each gene's coefficient of variation against its mean. Sampling alone gives mean^(−1/2)."""
+    """Each gene's coefficient of variation against its mean.
+
+    Poisson sampling alone gives a coefficient of 1/√mean. `cv_over_poisson` is the median gene's ratio to that.
+    """
 
     most_cells: Count = 2000
 
     needs = ("estimate", "counts")
 
     def score(self, trial: Trial) -> Scores:
-        sample, points = Sample.of(trial, self.most_cells), {}
-        for title, counts in (("before", sample.before), ("after", sample.after)):
-            mean, spread = (summary(counts / sample.factors, axis=0) for summary in (np.mean, np.std))
-            points[title] = mean[spread > 0], spread[spread > 0] / mean[spread > 0]
-        mean, variation = points["after"]
-        excess = float(np.median(variation * np.sqrt(mean))) if len(mean) else np.nan
-        return Scores({"cv_over_poisson": excess}, figures={"dispersion": partial(_draw_dispersion, points)})
+        sample = CellSample.of(trial, self.most_cells)
+        before = _variation(sample.before / sample.size_factors)
+        after = _variation(sample.after / sample.size_factors)
+        cv_over_poisson = np.nan
+        if len(after.mean):
+            cv_over_poisson = float(np.median(after.coefficient * np.sqrt(after.mean)))
+        return Scores(
+            metrics={"cv_over_poisson": cv_over_poisson},
+            figures={"dispersion": partial(_draw_dispersion, {"before": before, "after": after})},
+        )
 
 
-def _draw_dispersion(points: dict[str, tuple[np.ndarray, np.ndarray]], figure: "Figure") -> None:
+class _Variation(NamedTuple):
+    """The mean and the coefficient of variation of each gene that varies."""
+
+    mean: np.ndarray
+    coefficient: np.ndarray
+
+
+def _variation(normalized_counts: np.ndarray) -> _Variation:
+    mean = normalized_counts.mean(axis=0)
+    standard_deviation = normalized_counts.std(axis=0)
+    varies = standard_deviation > 0
+    return _Variation(mean[varies], standard_deviation[varies] / mean[varies])
+
+
+def _draw_dispersion(variations: dict[str, _Variation], figure: "Figure") -> None:
     figure.set_size_inches(9, 4.2)
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
-    for axes, (title, (mean, variation)) in zip(panels, points.items(), strict=True):
-        axes.plot(np.log10(mean), np.log10(variation), ".", markersize=2, alpha=0.4)
+    for axes, (stage, variation) in zip(panels, variations.items(), strict=True):
+        axes.plot(np.log10(variation.mean), np.log10(variation.coefficient), ".", markersize=2, alpha=0.4)
         axes.axline((0, 0), slope=-0.5, color="grey", label="Poisson")
-        axes.set(title=f"{title} imputation", xlabel="log10 mean", ylabel="log10 CV")
+        axes.set(title=f"{stage} imputation", xlabel="log10 mean", ylabel="log10 CV")
     axes.legend(frameon=False)
 
 
 @dataclass(frozen=True)
 class Zeros:
-    """The share of values under 0.5 by bin of bulk expression. The first bin is the genes with none.
+    """The share of values under 0.5, by bin of bulk expression. Bin 0 has the genes with no bulk expression.
 
     If it is known which genes are off in which type, `silent_level` is their mean estimate there, over their
     mean estimate in the other types.
@@ -62,32 +91,51 @@ class Zeros:
     reads = ("silent", "labels")
 
     def score(self, trial: Trial) -> Scores:
-        sample, truths = Sample.of(trial, self.most_cells), trial.dataset.truths
+        sample = CellSample.of(trial, self.most_cells)
+        truths = trial.dataset.truths
         bulk = pd.Series(truths["bulk"])
-        bins = np.ceil(bulk[bulk > 0].rank(pct=True) * (BINS - 1)).reindex(bulk.index).mask(bulk == 0, 0)
-        shares = {title: (getattr(sample, title) < ZERO_BELOW).mean(axis=0) for title in ("before", "after")}
-        table = pd.DataFrame({"bulk": bulk, **shares}).groupby(bins.rename("bin")).mean()
-        found = {"zeros_where_unexpressed": table.after.get(0, np.nan), "zeros_where_high": table.after.iloc[-1]}
+        by_gene = pd.DataFrame(
+            {
+                "bulk": bulk,
+                "before": (sample.before < ZERO_BELOW).mean(axis=0),
+                "after": (sample.after < ZERO_BELOW).mean(axis=0),
+            }
+        )
+        by_bin = by_gene.groupby(_expression_bins(bulk)).mean()
+        metrics = {"zeros_where_unexpressed": by_bin.after.get(0, np.nan), "zeros_where_high": by_bin.after.iloc[-1]}
         if "silent" in truths:
-            off = truths["silent"].loc[sample.labels].to_numpy()
-            switched = ~off.all(axis=0) & off.any(axis=0)
-            after, off = sample.after[:, switched], off[:, switched]
-            found["silent_level"] = after[off].mean() / after[~off].mean()
-        return Scores(found, {"zeros": table}, {"zeros": partial(_draw_zeros, table)})
+            metrics["silent_level"] = _silent_level(sample, truths["silent"])
+        return Scores(metrics=metrics, tables={"zeros": by_bin}, figures={"zeros": partial(_draw_zeros, by_bin)})
 
 
-def _draw_zeros(table: pd.DataFrame, figure: "Figure") -> None:
+def _expression_bins(bulk: pd.Series) -> pd.Series:
+    """Each gene's bin. A gene whose bulk expression is unknown gets NaN."""
+    quantiles = bulk[bulk > 0].rank(pct=True)
+    bins = np.ceil(quantiles * EXPRESSED_BINS).reindex(bulk.index)
+    return bins.mask(bulk == 0, 0).rename("bin")
+
+
+def _silent_level(sample: CellSample, silent: pd.DataFrame) -> float:
+    """`silent` is types × genes, and true where a gene is off. Only genes that are on in some type count."""
+    is_off = silent.loc[sample.labels].to_numpy()
+    switched_genes = is_off.any(axis=0) & ~is_off.all(axis=0)
+    estimate = sample.after[:, switched_genes]
+    is_off = is_off[:, switched_genes]
+    return estimate[is_off].mean() / estimate[~is_off].mean()
+
+
+def _draw_zeros(by_bin: pd.DataFrame, figure: "Figure") -> None:
     axes = figure.subplots()
-    axes.plot(table.index, table[["before", "after"]], "o-", label=["before imputation", "after imputation"])
+    axes.plot(by_bin.index, by_bin[["before", "after"]], "o-", label=["before imputation", "after imputation"])
     axes.set(xlabel="bin of bulk expression (0: none)", ylabel="share of zeros", ylim=(0, 1.02))
     axes.legend(frameon=False)
 
 
 @dataclass(frozen=True)
 class Differential:
-    """Wilcoxon rank-sum tests between two types, against the genes known to differ.
+    """Wilcoxon rank-sum tests between two types, scored against the genes that are known to differ.
 
-    A false call is a gene that doesn't differ, at a false discovery rate of 5%.
+    `false_calls` is the share of the other genes that are called too, at a false discovery rate of 5%.
 
     Args:
         types: The two labels. ``None`` is the first two in alphabetical order.
@@ -99,18 +147,34 @@ class Differential:
     needs = ("estimate", "counts", "labels", "differential")
 
     def score(self, trial: Trial) -> Scores:
-        from scipy import stats
+        from scipy.stats import false_discovery_control
 
-        sample, differs = Sample.of(trial, self.most_cells), trial.dataset.truths["differential"]
-        groups = [sample.labels == name for name in self.types or np.unique(sample.labels)[:2]]
-        if len(groups) < 2 or not all(group.any() for group in groups):
-            raise Refusal(f"two types are needed to compare, and the cells have {', '.join(np.unique(sample.labels))}")
-        found = {}
+        sample = CellSample.of(trial, self.most_cells)
+        differs = trial.dataset.truths["differential"]
+        in_first, in_second = self._cells_to_compare(sample.labels)
+        metrics = {}
         for prefix, counts in (("before_", sample.before), ("", sample.after)):
-            # Rounded, so that a value that is the same in all cells isn't ranked by its rounding error.
-            first, second = (sample.logged(counts)[group].round(4) for group in groups)
-            with np.errstate(invalid="ignore", divide="ignore"):
-                p = np.nan_to_num(stats.mannwhitneyu(first, second, method="asymptotic").pvalue, nan=1.0)
-            found[f"{prefix}differential_auroc"] = metrics.auroc(differs, -p)
-            found[f"{prefix}false_calls"] = np.mean(stats.false_discovery_control(p)[~differs] < ALPHA)
-        return Scores(found | {"added_false_calls": found["false_calls"] - found["before_false_calls"]})
+            expression = sample.log_normalized(counts).round(RANKED_DECIMALS)
+            p_values = _rank_sum_p_values(expression[in_first], expression[in_second])
+            is_called = false_discovery_control(p_values) < FALSE_DISCOVERY_RATE
+            metrics[f"{prefix}differential_auroc"] = auroc(differs, -p_values)
+            metrics[f"{prefix}false_calls"] = np.mean(is_called[~differs])
+        metrics["added_false_calls"] = metrics["false_calls"] - metrics["before_false_calls"]
+        return Scores(metrics=metrics)
+
+    def _cells_to_compare(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which cells are of the first type, and which of the second."""
+        present = np.unique(labels).tolist()
+        types = self.types or present[:2]
+        if len(types) < 2 or not set(types).issubset(present):
+            raise Refusal(f"two types are needed to compare, and the cells have {', '.join(present)}")
+        return labels == types[0], labels == types[1]
+
+
+def _rank_sum_p_values(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A p-value for each gene. It is 1 for a gene that is the same in all cells."""
+    from scipy.stats import mannwhitneyu
+
+    with np.errstate(invalid="ignore", divide="ignore"):
+        p_values = mannwhitneyu(first, second, method="asymptotic").pvalue
+    return np.nan_to_num(p_values, nan=1.0)

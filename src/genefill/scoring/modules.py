@@ -1,13 +1,17 @@
 """Gene modules: their members, their factors and functions, and how well they find planted ones."""
 
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
 
+from genefill.data.dataset import Problem
+from genefill.data.fit import Fit, module_names
 from genefill.data.priors import BINDING, Annotations
+from genefill.numerics.scaling import Scaling
 from genefill.scoring.base import Scores, Trial
 from genefill.scoring.enrichment import enrichment
 from genefill.support.randomness import generator
@@ -15,14 +19,61 @@ from genefill.support.randomness import generator
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-SIGNIFICANT = 1e-3
-"""Uncorrected, as the NNSCB paper counts GO terms."""
-CORRELATED, MOST_GENES = 0.7, 2500
+GO_P_VALUE = 1e-3
+"""A GO term counts for a module below this uncorrected p-value, as in the NNSCB paper."""
+
+FEWEST_TARGETS = 2
+"""A transcription factor counts for a module if it binds this many members. One target alone shows nothing shared."""
+
+STRONG_CORRELATION = 0.7
+"""Two genes count as correlated from this |r| up, where each explains about half of the other's variance."""
+
+MOST_CORRELATED_GENES = 2500
+"""Correlated pairs are counted on a sample of this many genes, since the pairs grow with its square."""
+
+COLOUR_QUANTILE = 0.995
+"""The colour scale ends at this quantile of the absolute weights, so that a few extremes don't wash out the rest."""
+
+TINY = 1e-300
+"""Guards against division by zero."""
+
+
+@dataclass(frozen=True)
+class _Membership:
+    """Which genes are in which modules.
+
+    Attributes:
+        weights: Modules × genes, with each module scaled to unit norm.
+        is_member: Modules × genes, true where the absolute weight passes the threshold.
+        is_modelled: Which genes have any weight. A solver may leave some genes out of all modules.
+    """
+
+    names: pd.Index
+    genes: pd.Index
+    weights: np.ndarray
+    is_member: np.ndarray
+    is_modelled: np.ndarray
+
+    @classmethod
+    def of(cls, fit: Fit, genes: pd.Index) -> Self:
+        weights = np.asarray(fit.modules, float)
+        weights = weights / np.maximum(np.linalg.norm(weights, axis=1, keepdims=True), TINY)
+        threshold = fit.module_threshold
+        if threshold is None:
+            threshold = len(genes) ** -0.5
+        return cls(
+            names=module_names(len(weights)),
+            genes=genes,
+            weights=weights,
+            is_member=np.abs(weights) > threshold,
+            is_modelled=weights.any(axis=0),
+        )
 
 
 class Modules:
-    """A gene is in a module, scaled to unit norm, if its weight passes the solver's `module_threshold`.
+    """Lists each module's members, and scores them against whichever of binding, GO and planted modules are known.
 
+    With each module scaled to unit norm, a gene is a member if its weight passes the fit's `module_threshold`.
     That is 1/√genes if the solver gives none.
     """
 
@@ -30,83 +81,138 @@ class Modules:
     reads = ("go", "planted")
 
     def score(self, trial: Trial) -> Scores:
-        genes, truths = trial.problem.columns, trial.dataset.truths
-        weights = np.asarray(trial.fit.modules, float)
-        weights = weights / np.maximum(np.linalg.norm(weights, axis=1, keepdims=True), 1e-300)
-        members = np.abs(weights) > trial.fit.diagnostics.get("module_threshold", len(genes) ** -0.5)
-        names = pd.Index([f"M{number + 1}" for number in range(len(weights))])
-        module, gene = members.nonzero()
-        direction = np.where(weights[members] > 0, "up", "down")
-        table = pd.DataFrame({"module": names[module], "gene": genes[gene], "direction": direction})
-        table = table.assign(weight=np.abs(weights[members])).iloc[np.lexsort((-np.abs(weights[members]), module))]
-        in_play = weights.any(axis=0)
+        modules = _Membership.of(trial.fit, trial.problem.columns)
+        table = _member_table(modules)
+        genes_in_a_module = modules.is_member.any(axis=0).sum()
         scores = Scores(
-            {
-                "module_size": members.sum(axis=1).mean(),
-                "modules_per_gene": members.sum() / max(members.any(axis=0).sum(), 1),
-                "correlated_pairs_within": _correlated_within(trial, members, in_play),
+            metrics={
+                "module_size": modules.is_member.sum(axis=1).mean(),
+                "modules_per_gene": modules.is_member.sum() / max(genes_in_a_module, 1),
+                "correlated_pairs_within": _correlated_pairs_within(modules, trial.problem),
             },
-            {"modules": table.reset_index(drop=True)},
-            {"modules": partial(_draw, weights, members)},
-            {"modules.gmt": partial(_write_gmt, table)},
+            tables={"modules": table},
+            figures={"modules": partial(_draw_weights, modules)},
+            files={"modules.gmt": partial(_write_gmt, table)},
         )
-        if isinstance(binding := trial.problem.priors.get(BINDING), Annotations):
-            scores |= _factors(members, names, binding.features(genes).toarray() > 0, binding.terms)
+        binding = trial.problem.priors.get(BINDING)
+        if isinstance(binding, Annotations):
+            scores |= _factor_scores(modules, binding)
+        truths = trial.dataset.truths
         if "go" in truths:
-            terms = enrichment(members[:, in_play], genes[in_play], truths["go"]).query(f"p < {SIGNIFICANT}")
-            listed = terms.assign(group=names[terms.group]).rename(columns={"group": "module"})
-            scores |= Scores({"go_terms_per_module": len(terms) / len(names)}, {"module_terms": listed})
+            scores |= _go_scores(modules, truths["go"])
         if "planted" in truths:
-            scores |= Scores({"module_recovery": _recovery(members, truths["planted"].features(genes).toarray().T)})
+            scores |= Scores(metrics={"module_recovery": _recovery(modules, truths["planted"])})
         return scores
 
 
-def _factors(members: np.ndarray, names: pd.Index, binding: np.ndarray, factors: pd.Index) -> Scores:
-    """A module's factors are those with two or more targets in it."""
-    targets = members.astype(np.float32) @ binding
-    shared = targets >= 2
-    under = members & (shared.astype(np.float32) @ binding.T > 0)
-    module, factor = shared.nonzero()
-    table = pd.DataFrame({"module": names[module], "factor": factors[factor], "targets": targets[shared].astype(int)})
-    share = np.mean(under.sum(axis=1) / np.maximum(members.sum(axis=1), 1))
+def _member_table(modules: _Membership) -> pd.DataFrame:
+    """A row for each member of each module, with a module's strongest members first."""
+    module, gene = modules.is_member.nonzero()
+    weights = modules.weights[module, gene]
+    table = pd.DataFrame(
+        {
+            "module": modules.names[module],
+            "gene": modules.genes[gene],
+            "direction": np.where(weights > 0, "up", "down"),
+            "weight": np.abs(weights),
+        }
+    )
+    order = np.lexsort((-np.abs(weights), module))
+    return table.iloc[order].reset_index(drop=True)
+
+
+def _factor_scores(modules: _Membership, binding: Annotations) -> Scores:
+    """Each module's transcription factors, and the share of its members that one of them binds."""
+    is_bound = binding.features(modules.genes).toarray() > 0  # genes × factors
+    target_counts = modules.is_member.astype(np.float32) @ is_bound  # modules × factors
+    is_module_factor = target_counts >= FEWEST_TARGETS
+    bound_by_module_factor = is_module_factor.astype(np.float32) @ is_bound.T > 0  # modules × genes
+    bound_members = (modules.is_member & bound_by_module_factor).sum(axis=1)
+    module_sizes = modules.is_member.sum(axis=1)
+
+    module, factor = is_module_factor.nonzero()
+    table = pd.DataFrame(
+        {
+            "module": modules.names[module],
+            "factor": binding.terms[factor],
+            "targets": target_counts[module, factor].astype(int),
+        }
+    )
     return Scores(
-        {"factors_per_module": shared.sum(axis=1).mean(), "share_under_a_factor": share}, {"module_factors": table}
+        metrics={
+            "factors_per_module": is_module_factor.sum(axis=1).mean(),
+            "share_under_a_factor": np.mean(bound_members / np.maximum(module_sizes, 1)),
+        },
+        tables={"module_factors": table},
     )
 
 
-def _recovery(members: np.ndarray, planted: np.ndarray) -> float:
-    """The mean Jaccard index of each planted module with the one that it is matched to, one to one."""
+def _go_scores(modules: _Membership, go: Annotations) -> Scores:
+    """The GO terms that are enriched in each module, against the background of the modelled genes."""
+    terms = enrichment(modules.is_member[:, modules.is_modelled], modules.genes[modules.is_modelled], go)
+    terms = terms[terms.p < GO_P_VALUE]
+    table = terms.assign(group=modules.names[terms.group]).rename(columns={"group": "module"})
+    return Scores(metrics={"go_terms_per_module": len(table) / len(modules.names)}, tables={"module_terms": table})
+
+
+def _recovery(modules: _Membership, planted: Annotations) -> float:
+    """The mean Jaccard index of each planted module with the fitted one that it is matched to, one to one."""
     from scipy.optimize import linear_sum_assignment
 
-    both = planted @ members.T
-    jaccard = both / np.maximum(planted.sum(axis=1)[:, None] + members.sum(axis=1) - both, 1)
-    return float(jaccard[linear_sum_assignment(jaccard, maximize=True)].sum() / len(planted))
+    is_planted = planted.features(modules.genes).toarray().T  # planted modules × genes
+    intersection = is_planted @ modules.is_member.T
+    union = is_planted.sum(axis=1)[:, None] + modules.is_member.sum(axis=1) - intersection
+    jaccard = intersection / np.maximum(union, 1)
+    best_pairs = linear_sum_assignment(jaccard, maximize=True)
+    return float(jaccard[best_pairs].sum() / len(is_planted))
 
 
-def _correlated_within(trial: Trial, members: np.ndarray, in_play: np.ndarray) -> float:
-    """The share of pairs with |r| ≥ 0.7 that lie in one module, on a seeded subsample of the genes."""
-    genes = generator(trial.problem.seed, "genes").permutation(np.flatnonzero(in_play))[:MOST_GENES]
-    profiles = pd.DataFrame(trial.problem.values[:, genes])
-    unit = ((profiles - profiles.mean()) / profiles.std(ddof=0)).fillna(0).to_numpy(np.float32)
-    correlated = np.triu(np.abs(unit.T @ unit) >= CORRELATED * len(unit), 1)
-    together = members[:, genes].T.astype(np.float32) @ members[:, genes] > 0
-    return float(together[correlated].mean()) if correlated.any() else np.nan
+def _correlated_pairs_within(modules: _Membership, problem: Problem) -> float:
+    """The share of the strongly correlated pairs of genes that lie in one module, on a seeded sample of the genes."""
+    shuffled_genes = generator(problem.seed, "genes").permutation(np.flatnonzero(modules.is_modelled))
+    genes = shuffled_genes[:MOST_CORRELATED_GENES]
+    profiles = problem.values[:, genes]
+    z_scores = np.nan_to_num(Scaling.by_column(profiles).standardize(profiles)).astype(np.float32)
+    # A sum of products of z-scores is r times the number of samples.
+    is_correlated = np.triu(np.abs(z_scores.T @ z_scores) >= STRONG_CORRELATION * len(z_scores), 1)
+    if not is_correlated.any():
+        return np.nan
+    is_member = modules.is_member[:, genes]
+    share_a_module = is_member.T.astype(np.float32) @ is_member > 0
+    return float(share_a_module[is_correlated].mean())
 
 
 def _write_gmt(table: pd.DataFrame, path: Path) -> None:
-    sets = table.groupby(["module", "direction"], sort=False).gene
-    lines = ("\t".join(["_".join(key), "genefill", *(" ".join(str(g).split()) for g in genes)]) for key, genes in sets)
-    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    """A line for the up genes and one for the down genes of each module: a name, a description, and the genes."""
+    lines = []
+    for (module, direction), genes in table.groupby(["module", "direction"], sort=False).gene:
+        # A tab or a line break within a label would break the format.
+        labels = [" ".join(str(gene).split()) for gene in genes]
+        lines.append("\t".join([f"{module}_{direction}", "genefill", *labels]) + "\n")
+    path.write_text("".join(lines), encoding="utf-8")
 
 
-def _draw(weights: np.ndarray, members: np.ndarray, figure: "Figure") -> None:
-    shown = weights[:, members.any(axis=0) | (not members.any())]
-    order = np.lexsort((-np.abs(shown).max(axis=0), np.abs(shown).argmax(axis=0)))
+def _draw_weights(modules: _Membership, figure: "Figure") -> None:
+    """A heat map of the genes that are in some module, or of all genes if none is."""
+    weights = modules.weights
+    if modules.is_member.any():
+        weights = weights[:, modules.is_member.any(axis=0)]
+    strongest_module = np.abs(weights).argmax(axis=0)
+    strongest_weight = np.abs(weights).max(axis=0)
+    order = np.lexsort((-strongest_weight, strongest_module))
+    limit = np.quantile(np.abs(weights), COLOUR_QUANTILE) or 1
+    module_count, gene_count = weights.shape
+
     figure.set_size_inches(10, 5)
-    axes, limit = figure.subplots(), np.quantile(np.abs(shown), 0.995) or 1
-    extent = (0, shown.shape[1], len(shown) + 0.5, 0.5)
+    axes = figure.subplots()
     image = axes.imshow(
-        shown[:, order], cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto", extent=extent, interpolation="nearest"
+        weights[:, order],
+        cmap="RdBu_r",
+        vmin=-limit,
+        vmax=limit,
+        aspect="auto",
+        extent=(0, gene_count, module_count + 0.5, 0.5),  # This numbers the modules from 1.
+        interpolation="nearest",
     )
     axes.set(xlabel="genes, by their strongest module", ylabel="module")
     figure.colorbar(image, label="weight")

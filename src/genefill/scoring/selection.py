@@ -11,25 +11,40 @@ from genefill.scoring.entries import HiddenEntries
 from genefill.scoring.modules import Modules
 from genefill.support.options import build
 
-CHEAP: tuple[Scorer, ...] = (HiddenEntries(), CellTypes(), Modules(), Edges())
-"""These run wherever they apply. The others are asked for in the config."""
+DEFAULT_SCORERS: tuple[Scorer, ...] = (HiddenEntries(), CellTypes(), Modules(), Edges())
+"""These are cheap, so they run wherever they apply. The others must be asked for in the config."""
 
 
 def select(
     asked: Mapping[str, Mapping[str, Any]], dataset: Dataset, outputs: tuple[str, ...], hides: bool
 ) -> tuple[list[Scorer], list[str]]:
-    """The scorers that apply, and a note for each that was asked for and doesn't."""
-    there = {*outputs, *dataset.truths, dataset.kind, *["holdout"] * hides}
-    chosen, notes = [scorer for scorer in CHEAP if there.issuperset(scorer.needs)], []
+    """The scorers that apply, and a note for each that was asked for and doesn't.
+
+    Args:
+        asked: The config of each scorer that was asked for, by name.
+        outputs: What the solver gives.
+        hides: Whether the run hides any entries.
+    """
+    available = {*outputs, *dataset.truths, dataset.kind}
+    if hides:
+        available.add("holdout")
+
+    scorers = [scorer for scorer in DEFAULT_SCORERS if available.issuperset(scorer.needs)]
+    notes = []
     for name, config in asked.items():
         scorer = build(f"scorer.{name}", config)
-        if lacking := [need for need in getattr(scorer, "needs", ()) if need not in there]:
+        lacking = [need for need in getattr(scorer, "needs", ()) if need not in available]
+        if lacking:
             notes.append(f"the scorer {name} was left out: it needs {' and '.join(lacking)}")
         else:
-            chosen.append(scorer)
-    return chosen, notes
+            scorers.append(scorer)
+    return scorers, notes
 
 
 def truths_read(scorers: list[Scorer], dataset: Dataset) -> list[str]:
-    named = {name for s in scorers for name in (*getattr(s, "needs", ()), *getattr(s, "reads", ()))}
-    return [name for name in dataset.truths if name in named]
+    """The names of the dataset's truths that these scorers use. The others need never be loaded."""
+    used: set[str] = set()
+    for scorer in scorers:
+        used.update(getattr(scorer, "needs", ()))
+        used.update(getattr(scorer, "reads", ()))
+    return [name for name in dataset.truths if name in used]

@@ -2,26 +2,42 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from genefill import metrics
 from genefill.data.labels import matches
+from genefill.metrics import pearson
 from genefill.scoring.base import Scores, Trial
 from genefill.support.errors import unknown
 
 if TYPE_CHECKING:
+    import networkx as nx
     from matplotlib.figure import Figure
 
-MOST_EDGES_FOR_BETWEENNESS, MOST_NEIGHBOURS = 20_000, 30
+MOST_EDGES_FOR_BETWEENNESS = 20_000
+"""Random-walk betweenness takes a pass over all genes for each edge, so a larger network goes without it."""
+
+FEWEST_DEGREES_FOR_A_LINE = 3
+"""A line fits any two points exactly, so a power law needs at least three distinct degrees."""
+
+MOST_NEIGHBOURS = 30
+"""The neighbours that are drawn round a gene. With many more, their labels would overlap."""
+
+MOST_SUGGESTED_GENES = 20
+"""A refusal of an unknown gene names at most this many known ones, to stay on one line."""
+
+TINY = 1e-12
+"""Guards against division by zero."""
 
 
 @dataclass(frozen=True)
 class Topology:
-    """Degrees, the line log P(k) = log β − α·log k through those from the commonest up, and random-walk betweenness.
+    """Each gene's degree and random-walk betweenness, and a power law for the degrees.
+
+    The power law is the least-squares line log P(k) = log β − α·log k, from the commonest degree k upward.
 
     Args:
         gene: Whose neighbourhood to draw. ``None`` is the gene of highest degree.
@@ -32,50 +48,104 @@ class Topology:
     needs = ("network",)
 
     def score(self, trial: Trial) -> Scores:
-        import networkx as nx
+        genes = trial.problem.columns
+        graph = _undirected_graph(trial.fit.network)
+        table = _centralities(graph, genes)
+        degree_shares = table.degree[table.degree > 0].value_counts(normalize=True).sort_index()
+        power_law = _fit_power_law(degree_shares)
 
-        genes, directed = trial.problem.columns, abs(sparse.csr_array(trial.fit.network))
-        graph = nx.from_scipy_sparse_array(directed.maximum(directed.T))
-        graph.remove_edges_from(list(nx.selfloop_edges(graph)))
-        table = pd.DataFrame({"gene": genes, "degree": [graph.degree[node] for node in graph]})
-        largest = graph.subgraph(max(nx.connected_components(graph), key=len))
-        if len(largest) > 2 and graph.number_of_edges() <= MOST_EDGES_FOR_BETWEENNESS:
-            table["betweenness"] = pd.Series(nx.current_flow_betweenness_centrality(largest, weight="weight"))
-
-        shares = table.degree[table.degree > 0].value_counts(normalize=True).sort_index()
-        tail = shares.loc[shares.idxmax() :] if len(shares) else shares
-        found, line = {"mean_degree": table.degree.mean()}, None
-        if len(tail) > 2:
-            logs = np.log(tail.index.to_numpy()), np.log(tail.to_numpy())
-            line = np.polyfit(*logs, 1)
-            found |= {"power_law_exponent": -line[0], "power_law_r_squared": metrics.pearson(*logs) ** 2}
-        named = matches(pd.Index([self.gene]), genes, {}).indices if self.gene else [table.degree.idxmax()]
-        if not len(named):
-            raise unknown("gene", self.gene, map(str, genes[:20]))
+        metrics = {"mean_degree": table.degree.mean()}
+        if power_law is not None:
+            metrics["power_law_exponent"] = power_law.exponent
+            metrics["power_law_r_squared"] = power_law.r_squared
         figures = {
-            "degrees": partial(_draw_degrees, shares, tail, line),
-            "neighbourhood": partial(_draw_neighbourhood, graph, int(named[0]), genes),
+            "degrees": partial(_draw_degrees, degree_shares, power_law),
+            "neighbourhood": partial(_draw_neighbourhood, graph, self._gene_to_draw(genes, table.degree), genes),
         }
-        return Scores(found, {"degrees": table}, figures)
+        return Scores(metrics=metrics, tables={"degrees": table}, figures=figures)
+
+    def _gene_to_draw(self, genes: pd.Index, degrees: pd.Series) -> int:
+        """Its position among `genes`, which is also its node in the graph."""
+        if not self.gene:
+            return int(degrees.idxmax())
+        positions = matches(pd.Index([self.gene]), genes, {}).indices
+        if len(positions) == 0:
+            raise unknown("gene", self.gene, map(str, genes[:MOST_SUGGESTED_GENES]))
+        return int(positions[0])
 
 
-def _draw_degrees(shares: pd.Series, tail: pd.Series, line: np.ndarray | None, figure: "Figure") -> None:
+def _undirected_graph(network: Any) -> "nx.Graph":
+    """Each pair of genes gets the greater of its two absolute weights. Nodes are the genes' positions."""
+    import networkx as nx
+
+    directed = abs(sparse.csr_array(network))
+    graph = nx.from_scipy_sparse_array(directed.maximum(directed.T))
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    return graph
+
+
+def _centralities(graph: "nx.Graph", genes: pd.Index) -> pd.DataFrame:
+    """Each gene's degree, and the betweenness of those in the largest connected component."""
+    import networkx as nx
+
+    table = pd.DataFrame({"gene": genes, "degree": [graph.degree[node] for node in graph]})
+    component = graph.subgraph(max(nx.connected_components(graph), key=len))
+    # It takes three genes for one to lie between others.
+    if len(component) > 2 and graph.number_of_edges() <= MOST_EDGES_FOR_BETWEENNESS:
+        table["betweenness"] = pd.Series(nx.current_flow_betweenness_centrality(component, weight="weight"))
+    return table
+
+
+class _PowerLaw(NamedTuple):
+    """The line log P(k) = intercept − exponent·log k, and the degrees k that it was fitted to."""
+
+    degrees: np.ndarray
+    exponent: float
+    intercept: float
+    r_squared: float
+
+
+def _fit_power_law(degree_shares: pd.Series) -> _PowerLaw | None:
+    """`degree_shares` is the share of the genes that have each degree, in order of degree."""
+    if degree_shares.empty:
+        return None
+    tail = degree_shares.loc[degree_shares.idxmax() :]
+    if len(tail) < FEWEST_DEGREES_FOR_A_LINE:
+        return None
+    degrees = tail.index.to_numpy()
+    log_degrees = np.log(degrees)
+    log_shares = np.log(tail.to_numpy())
+    slope, intercept = np.polyfit(log_degrees, log_shares, 1)
+    return _PowerLaw(degrees, exponent=-slope, intercept=intercept, r_squared=pearson(log_degrees, log_shares) ** 2)
+
+
+def _draw_degrees(degree_shares: pd.Series, power_law: _PowerLaw | None, figure: "Figure") -> None:
     axes = figure.subplots()
-    axes.plot(np.log10(shares.index), np.log10(shares), "o", markersize=4)
-    if line is not None:
-        axes.plot(np.log10(tail.index), np.polyval(line, np.log(tail.index)) / np.log(10), color="grey")
+    axes.plot(np.log10(degree_shares.index), np.log10(degree_shares), "o", markersize=4)
+    if power_law is not None:
+        fitted_shares = np.exp(power_law.intercept - power_law.exponent * np.log(power_law.degrees))
+        axes.plot(np.log10(power_law.degrees), np.log10(fitted_shares), color="grey")
     axes.set(xlabel="log10 degree", ylabel="log10 share of genes")
 
 
-def _draw_neighbourhood(graph: Any, centre: int, genes: pd.Index, figure: "Figure") -> None:
+def _draw_neighbourhood(graph: "nx.Graph", centre: int, genes: pd.Index, figure: "Figure") -> None:
     import networkx as nx
 
-    neighbours = sorted(graph[centre], key=lambda node: -graph[centre][node]["weight"])[:MOST_NEIGHBOURS]
-    near = graph.subgraph([centre, *neighbours])
-    weights = np.array([weight for *_, weight in near.edges(data="weight")])
+    edges_of_centre = graph[centre]
+    neighbours = sorted(edges_of_centre, key=lambda node: -edges_of_centre[node]["weight"])[:MOST_NEIGHBOURS]
+    neighbourhood = graph.subgraph([centre, *neighbours])
+    weights = np.array([weight for _, _, weight in neighbourhood.edges(data="weight")])
+
     figure.set_size_inches(7, 7)
     axes = figure.subplots()
-    places, widths = (nx.shell_layout(near, [[centre], neighbours]), 0.3 + 4 * weights / weights.max(initial=1e-12))
-    labels = {node: str(genes[node]) for node in near}
-    nx.draw(near, places, axes, labels=labels, width=widths, node_color="#cfe0f5", edge_color="grey", font_size=8)
+    nx.draw(
+        neighbourhood,
+        pos=nx.shell_layout(neighbourhood, [[centre], neighbours]),
+        ax=axes,
+        labels={node: str(genes[node]) for node in neighbourhood},
+        width=0.3 + 4 * weights / weights.max(initial=TINY),
+        node_color="#cfe0f5",
+        edge_color="grey",
+        font_size=8,
+    )
     axes.set_title(f"the strongest neighbours of {genes[centre]}")
