@@ -1,4 +1,7 @@
-"""The manual's `sh` and `python` blocks are run. Indented commands need a cluster, published data or make."""
+"""The manual's `sh` and `python` blocks are run.
+
+Indented commands need a cluster, published data or make, so they are only parsed.
+"""
 
 import os
 import re
@@ -19,35 +22,60 @@ from genefill.runs.hydra.composer import Composer
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
+FENCED_BLOCK = re.compile(r"(?:as `(?P<file_name>\S+)`:\n\n)?```(?P<language>\w+)\n(?P<code>.*?)```", re.DOTALL)
+"""A block of code, and the name of its file if the text before it says to save it as one."""
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_work(page, cli, monkeypatch):
-    monkeypatch.setattr(sys, "path", list(sys.path))
+INDENTED_COMMAND = re.compile(r"^    genefill (.*)", re.MULTILINE)
+LINK_TARGET = re.compile(r"\]\(([^)#]+)")
+
+for_each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def example_files():
+    """Writes the map and the network that the manual's examples take as given."""
     dataset = Synthetic(genes=80, symmetric=True).load()
-    pd.DataFrame(hide(dataset.problem(), Random(0.2))[0].values, dataset.rows, dataset.rows).to_csv(
-        "scores.tsv", sep="\t"
-    )
-    pd.DataFrame(dataset.rows.to_numpy()[np.argwhere(dataset.priors["network"].table.toarray())]).to_csv(
-        "ppi.tsv", sep="\t", index=False, header=False
-    )
-    text = page.read_text()
+    problem, _ = hide(dataset.problem(), Random(0.2))
+    pd.DataFrame(problem.values, dataset.rows, dataset.rows).to_csv("scores.tsv", sep="\t")
+    linked_pairs = np.argwhere(dataset.priors["network"].table.toarray())
+    pd.DataFrame(dataset.rows.to_numpy()[linked_pairs]).to_csv("ppi.tsv", sep="\t", index=False, header=False)
 
-    for name, language, block in re.findall(r"(?:as `(\S+)`:\n\n)?```(\w+)\n(.*?)```", text, re.S):
-        if name:
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_text(block)
-        elif language == "python":
-            exec(block, {})
-        for line in block.splitlines() * (language == "sh"):
-            if line.startswith("genefill"):
-                status, said = cli(*shlex.split(line, comments=True)[1:])
-                assert status == 0, said
-            else:
-                path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-                subprocess.run(line, shell=True, check=True, env=os.environ | {"PATH": path})
 
-    for line in re.findall(r"^    genefill (.*)", text, re.M):
+def run_shell_line(line, cli):
+    """A genefill command runs in this process, which is quicker. Any other gets a shell that finds this Python."""
+    if line.startswith("genefill"):
+        status, output = cli(*shlex.split(line, comments=True)[1:])
+        assert status == 0, output
+    else:
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        subprocess.run(line, shell=True, check=True, env=os.environ | {"PATH": path})
+
+
+@for_each_page
+def test_the_examples_work(page, example_files, cli, monkeypatch):
+    # An example with --config-dir adds its folder to the path, and that must not outlast the test.
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    for block in FENCED_BLOCK.finditer(page.read_text()):
+        if block["file_name"]:
+            path = Path(block["file_name"])
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(block["code"])
+        elif block["language"] == "python":
+            exec(block["code"], {})
+        elif block["language"] == "sh":
+            for line in block["code"].splitlines():
+                run_shell_line(line, cli)
+
+
+@for_each_page
+def test_the_indented_commands_parse(page):
+    for line in INDENTED_COMMAND.findall(page.read_text()):
         options = _parser().parse_args(shlex.split(line, comments=True))
-        assert options.command != "run" or Composer().plan(options.overrides, options.multirun).jobs
-    for target in re.findall(r"\]\(([^)#]+)", text):
+        if options.command == "run":
+            assert Composer().plan(options.overrides, options.multirun).jobs
+
+
+@for_each_page
+def test_the_links_lead_to_files(page):
+    for target in LINK_TARGET.findall(page.read_text()):
         assert (page.parent / target).exists(), target

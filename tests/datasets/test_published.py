@@ -8,7 +8,7 @@ import pytest
 from genefill import Refusal
 from genefill.datasets import downloads
 from genefill.runs.hydra.composer import Composer
-from genefill.runs.pipeline import load
+from genefill.support.options import build
 
 SHAPES = {
     "esp": (424, 424),
@@ -32,39 +32,40 @@ SHAPES = {
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_shapes(real_data, name):
-    dataset = load(Composer().single([f"dataset={name}"]).config["dataset"])
+    config = Composer().single([f"dataset={name}"]).config["dataset"]
+    dataset = build("dataset", config).load()
     assert dataset.shape == SHAPES[name]
     assert dataset.symmetric == (dataset.kind == "interactions")
 
 
 @pytest.fixture
-def server(tmp_path, monkeypatch):
-    (tmp_path / "m.txt").write_bytes(b"data")
+def served_file(tmp_path, monkeypatch):
+    """The file that a local server gives out as the download of emap/m.txt."""
+    path = tmp_path / "m.txt"
+    path.write_bytes(b"data")
     monkeypatch.delenv("GENEFILL_DATA", raising=False)
     monkeypatch.setenv("GENEFILL_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    with http.server.HTTPServer(
-        ("127.0.0.1", 0), partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as server:
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        download = downloads.Download(
-            f"http://127.0.0.1:{server.server_port}/m.txt", hashlib.sha256(b"data").hexdigest()
-        )
+        url = f"http://127.0.0.1:{server.server_port}/m.txt"
+        download = downloads.Download(url, hashlib.sha256(b"data").hexdigest())
         monkeypatch.setattr(downloads, "sources", lambda: {"emap/m.txt": download})
-        yield tmp_path / "m.txt"
+        yield path
         server.shutdown()
 
 
-def test_a_file_is_downloaded_once(server):
+def test_a_file_is_downloaded_once(served_file):
     downloads.fetch("emap/m.txt")
-    server.unlink()
+    served_file.unlink()
     assert downloads.fetch("emap/m.txt").read_bytes() == b"data"
 
 
-def test_a_failed_download_says_what_to_put_where(server):
-    server.write_bytes(b"other")
+def test_a_failed_download_says_what_to_put_where(served_file):
+    served_file.write_bytes(b"other")
     with pytest.raises(Refusal, match=r"wrong checksum.*GENEFILL_DATA/emap/m.txt"):
         downloads.fetch("emap/m.txt")
-    server.unlink()
+    served_file.unlink()
     with pytest.raises(Refusal, match=r"can't download.*GENEFILL_DATA/emap/m.txt"):
         downloads.fetch("emap/m.txt")

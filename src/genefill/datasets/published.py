@@ -1,7 +1,7 @@
 """The published matrices that genefill knows by name. docs/datasets.md credits each study."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,20 +16,55 @@ from genefill.io.r_data import r_objects
 from genefill.io.reading import read
 from genefill.io.time_series import series_of
 
+_MAP_FILES = {
+    "esp": "emap/gi2005.rda",
+    "signalling": "emap/mmc3.txt",
+    "plasma": "emap/plasma.gi",
+    "norman": "emap/CRISPRa_K562_emap_gene.txt",
+}
+"""The file of each interaction map that comes with its labels. The chromosome map has them in a second file."""
+
+_MICROARRAY_ORIGINS = {
+    "eisen": "the 2,467 genes × 79 arrays of Eisen et al., PNAS, 1998",
+    "gasch": "the 6,152 genes × 173 arrays of Gasch et al., Mol Biol Cell, 2000",
+}
+"""What a user must get for each microarray study, since neither has a public download in this form."""
+
+_SINGLE_CELL_ORIGINS = {
+    "deng": "GEO's GSE45719",
+    "zeisel": "GEO's GSE60361",
+    "usoskin": "GEO's GSE59739",
+    "jurkat": "the Jurkat and 293T mixture of Zheng et al., Nat Commun, 2017",
+}
+"""What a user must get for each single-cell study that has no public download in this form."""
+
 
 @dataclass(frozen=True)
 class InteractionMap:
-    """A symmetric map of genetic interaction scores. The yeast maps come with `ppi` and `go`."""
+    """A symmetric map of genetic interaction scores. The yeast maps come with the priors `ppi` and `go`."""
 
     study: Literal["esp", "chromosome", "signalling", "plasma", "norman"]
 
     def load(self) -> Dataset:
-        frame = _chromosome() if self.study == "chromosome" else read(fetch(_MAPS[self.study])).matrix
-        if self.study == "norman":
+        frame = self._scores()
+        if self.study == "norman":  # Its genes are human, so the yeast priors don't apply.
             return Dataset.of(frame, kind="interactions")
         priors = Deferred({"ppi": yeast.ppi, "go": yeast.go})
         truths = Deferred({"complexes": yeast.complexes, "go": yeast.go_with_ancestors})
         return Dataset.of(frame, kind="interactions", priors=priors, truths=truths)
+
+    def _scores(self) -> pd.DataFrame:
+        if self.study == "chromosome":
+            return _chromosome_scores()
+        return read(fetch(_MAP_FILES[self.study])).matrix
+
+
+def _chromosome_scores() -> pd.DataFrame:
+    """The map has several alleles of some genes, so each label names a gene and its allele."""
+    alleles = r_objects(fetch("emap/gi2007.metadata.rda"))["gi2007.metadata"]
+    labels = [f"{gene} - {allele}" for gene, allele in alleles.itertuples(index=False)]
+    frame = read(fetch("emap/gi2007.rda")).frame
+    return frame.set_axis(labels, axis="index").set_axis(labels, axis="columns")
 
 
 @dataclass(frozen=True)
@@ -44,15 +79,21 @@ class Microarrays:
     series: Literal["alpha", "cdc15"] | None = None
 
     def load(self) -> Dataset:
-        origin = f"{_ARRAYS[self.study]} as a gzipped TSV with a row per ORF and a column per array"
+        origin = f"{_MICROARRAY_ORIGINS[self.study]} as a gzipped TSV with a row per ORF and a column per array"
         frame = read(fetch(f"converted/{self.study}.tsv.gz", origin)).frame
-        more: dict[str, Any] = {"truths": Deferred({"go": yeast.go_with_ancestors}), "log_base": 2}
-        if self.study == "gasch":
-            more["priors"] = Deferred({BINDING: yeast.lee_binding})
+        series_of_arrays = None
         if self.series:
             frame = frame.dropna().filter(regex=f"^{self.series} ")
-            more["series"] = np.zeros(frame.shape[1], int)
-        return Dataset.of(frame, kind="expression", genes_in="rows", **more)
+            series_of_arrays = np.zeros(frame.shape[1], int)
+        return Dataset.of(
+            frame,
+            kind="expression",
+            genes_in="rows",
+            log_base=2,
+            series=series_of_arrays,
+            priors=Deferred({BINDING: yeast.lee_binding}) if self.study == "gasch" else {},
+            truths=Deferred({"go": yeast.go_with_ancestors}),
+        )
 
 
 @dataclass(frozen=True)
@@ -64,10 +105,13 @@ class Dream4:
 
     def load(self) -> Dataset:
         frame = read(fetch(f"dream4/insilico_size100_{self.network}_{self.design}.tsv")).frame
-        in_time = self.design == "timeseries"
-        gold = f"dream4/DREAM4_GoldStandard_InSilico_Size100_{'multifactorial_' * (not in_time)}{self.network}.tsv"
-        series = series_of(frame.index.to_numpy(float)) if in_time else None
-        return Dataset.of(frame, kind="expression", series=series, truths={"gold": read_gold(fetch(gold))})
+        if self.design == "timeseries":
+            series = series_of(frame.index.to_numpy(float))
+            gold_file = f"dream4/DREAM4_GoldStandard_InSilico_Size100_{self.network}.tsv"
+        else:
+            series = None
+            gold_file = f"dream4/DREAM4_GoldStandard_InSilico_Size100_multifactorial_{self.network}.tsv"
+        return Dataset.of(frame, kind="expression", series=series, truths={"gold": read_gold(fetch(gold_file))})
 
 
 @dataclass(frozen=True)
@@ -78,37 +122,21 @@ class SingleCells:
 
     def load(self) -> Dataset:
         if self.study == "cellbench":
-            frame = read(fetch("scrna/sc_celseq2.count.csv.gz")).frame
-            cells = pd.read_csv(fetch("scrna/sc_celseq2.metadata.csv.gz")).loc[frame.columns]
-            labels = cells.cell_line_demuxlet.where(cells.demuxlet_cls == "SNG").to_numpy()  # doublets have none
-            return Dataset.of(frame, kind="counts", genes_in="rows", truths={"labels": labels})
+            return _cellbench()
         if self.study == "pbmc3k":
-            data = read(fetch("scrna/pbmc3k.rda"))
+            path = fetch("scrna/pbmc3k.rda")
         else:
-            origin = f"{_CELLS[self.study]} as an AnnData of counts with the types in obs['cell_type']"
-            data = read(fetch(f"converted/{self.study}.h5ad", origin))
-        return Dataset.of(data, kind="counts", truths={"labels": data.obs.cell_type.astype(object).to_numpy()})
+            origin = f"{_SINGLE_CELL_ORIGINS[self.study]} as an AnnData of counts with the types in obs['cell_type']"
+            path = fetch(f"converted/{self.study}.h5ad", origin)
+        cells = read(path)
+        labels = cells.obs.cell_type.astype(object).to_numpy()
+        return Dataset.of(cells, kind="counts", truths={"labels": labels})
 
 
-def _chromosome() -> pd.DataFrame:
-    alleles = r_objects(fetch("emap/gi2007.metadata.rda"))["gi2007.metadata"].itertuples(index=False)
-    labels = [f"{gene} - {allele}" for gene, allele in alleles]
-    return read(fetch("emap/gi2007.rda")).frame.set_axis(labels).set_axis(labels, axis=1)
-
-
-_MAPS = {
-    "esp": "emap/gi2005.rda",
-    "signalling": "emap/mmc3.txt",
-    "plasma": "emap/plasma.gi",
-    "norman": "emap/CRISPRa_K562_emap_gene.txt",
-}
-_ARRAYS = {
-    "eisen": "the 2,467 genes × 79 arrays of Eisen et al., PNAS, 1998",
-    "gasch": "the 6,152 genes × 173 arrays of Gasch et al., Mol Biol Cell, 2000",
-}
-_CELLS = {
-    "deng": "GEO's GSE45719",
-    "zeisel": "GEO's GSE60361",
-    "usoskin": "GEO's GSE59739",
-    "jurkat": "the Jurkat and 293T mixture of Zheng et al., Nat Commun, 2017",
-}
+def _cellbench() -> Dataset:
+    """A cell's type is the cell line that demuxlet found from its genotype. Doublets get none."""
+    frame = read(fetch("scrna/sc_celseq2.count.csv.gz")).frame
+    metadata = pd.read_csv(fetch("scrna/sc_celseq2.metadata.csv.gz")).loc[frame.columns]
+    is_singlet = metadata.demuxlet_cls == "SNG"
+    labels = metadata.cell_line_demuxlet.where(is_singlet).to_numpy()
+    return Dataset.of(frame, kind="counts", genes_in="rows", truths={"labels": labels})

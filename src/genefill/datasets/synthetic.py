@@ -13,7 +13,14 @@ from genefill.data.priors import Annotations, Network
 from genefill.support.options import Count, NonNegative, Seed
 from genefill.support.randomness import generator
 
-SMALLEST_MODULE, LARGEST_MODULE = 3, 30
+SMALLEST_MODULE = 3
+"""The fewest genes in a module, as in the simulation of Wang et al."""
+
+LARGEST_MODULE = 30
+"""The most genes in a module, as in the simulation of Wang et al."""
+
+DEGREES_OF_FREEDOM = 4
+"""Of the Student's t that stands in for real interaction scores, which have heavy tails."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Synthetic:
         symmetric: Put the same genes on both axes, with one score per pair of modules and no diagonal.
         network_recall: The share of pairs within a module that the prior `network` links.
         network_noise: The number of random links in it, per true link.
-        seed: Of the matrix. It is apart from the run's seed, so repeats hide other entries of one matrix.
+        seed: The matrix's own seed. It is not the run's, so that repeated runs hide other entries of one matrix.
 
     Reference: Wang, Wang, Yang and Deng, Methods, 2014, §2.2, which draws a from the ESP map.
     """
@@ -44,42 +51,73 @@ class Synthetic:
 
     def load(self) -> Dataset:
         rng = generator(self.seed, "synthetic")
-        module = rng.permutation(_modules(self.genes, rng))
-        modules = module.max() + 1
-        base = rng.standard_t(4, modules if self.symmetric else self.library)
-        profiles = base * rng.normal(1, np.sqrt(np.abs(base)), (modules, len(base)))
-        signal = _from_upper(profiles)[module][:, module] if self.symmetric else profiles[module]
-        values = signal + rng.normal(0, np.sqrt(self.noise), signal.shape)
+        module_of_gene = _assign_modules(self.genes, rng)
         rows = names("G", self.genes)
         if self.symmetric:
-            values = _from_upper(values)
-            np.fill_diagonal(values, np.nan)
+            frame = pd.DataFrame(self._symmetric_scores(module_of_gene, rng), rows, rows)
+        else:
+            frame = pd.DataFrame(self._screen_scores(module_of_gene, rng), rows, names("L", self.library))
         return Dataset.of(
-            pd.DataFrame(values, rows, rows if self.symmetric else names("L", self.library)),
+            frame,
             kind="interactions",
-            priors={"network": Network(rows, self._links(module, rng))},
-            truths={"complexes": Annotations.of(rows, module)},
+            priors={"network": Network(rows, self._links(module_of_gene, rng))},
+            truths={"complexes": Annotations.of(rows, module_of_gene)},
         )
 
-    def _links(self, module: np.ndarray, rng: np.random.Generator) -> sparse.csr_array:
-        within = np.argwhere(np.triu(module[:, None] == module, 1))
-        true = rng.permutation(within)[: max(1, round(self.network_recall * len(within)))]
-        false = rng.integers(self.genes, size=(round(self.network_noise * len(true)), 2))
-        ends = np.concatenate([true, false[false[:, 0] != false[:, 1]]]).T
-        links = sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), (self.genes, self.genes))
+    def _screen_scores(self, module_of_gene: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        module_count = module_of_gene.max() + 1
+        profiles = _module_profiles(module_count, self.library, rng)
+        return self._with_noise(profiles[module_of_gene], rng)
+
+    def _symmetric_scores(self, module_of_gene: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        module_count = module_of_gene.max() + 1
+        between_modules = _mirror_upper_triangle(_module_profiles(module_count, module_count, rng))
+        signal = between_modules[module_of_gene][:, module_of_gene]
+        scores = _mirror_upper_triangle(self._with_noise(signal, rng))
+        np.fill_diagonal(scores, np.nan)
+        return scores
+
+    def _with_noise(self, signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return signal + rng.normal(0, np.sqrt(self.noise), signal.shape)
+
+    def _links(self, module_of_gene: np.ndarray, rng: np.random.Generator) -> sparse.csr_array:
+        """The prior network: some of the pairs within modules, and some pairs drawn at random."""
+        pairs_within = np.argwhere(np.triu(module_of_gene[:, None] == module_of_gene, 1))
+        true_count = max(1, round(self.network_recall * len(pairs_within)))
+        true_pairs = rng.permutation(pairs_within)[:true_count]
+
+        random_count = round(self.network_noise * len(true_pairs))
+        random_pairs = rng.integers(self.genes, size=(random_count, 2))
+        is_self_link = random_pairs[:, 0] == random_pairs[:, 1]
+
+        first, second = np.concatenate([true_pairs, random_pairs[~is_self_link]]).T
+        links = sparse.csr_array((np.ones(len(first)), (first, second)), shape=(self.genes, self.genes))
         return (links + links.T).sign()
 
 
-def _modules(genes: int, rng: np.random.Generator) -> np.ndarray:
-    sizes: list[int] = []
-    while (left := genes - sum(sizes)) > LARGEST_MODULE:
-        sizes.append(int(rng.integers(SMALLEST_MODULE, min(LARGEST_MODULE, left - SMALLEST_MODULE) + 1)))
-    return np.repeat(np.arange(len(sizes) + 1), [*sizes, left])
+def _assign_modules(genes: int, rng: np.random.Generator) -> np.ndarray:
+    """The number of each gene's module. Sizes are drawn so that the genes left over always make a whole module."""
+    sizes = []
+    remaining = genes
+    while remaining > LARGEST_MODULE:
+        largest = min(LARGEST_MODULE, remaining - SMALLEST_MODULE)
+        size = int(rng.integers(SMALLEST_MODULE, largest + 1))
+        sizes.append(size)
+        remaining -= size
+    sizes.append(remaining)
+    return rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
 
 
-def _from_upper(square: np.ndarray) -> np.ndarray:
+def _module_profiles(module_count: int, length: int, rng: np.random.Generator) -> np.ndarray:
+    """A row for each module, made from one seed vector that they all share."""
+    seed_vector = rng.standard_t(DEGREES_OF_FREEDOM, length)
+    return seed_vector * rng.normal(1, np.sqrt(np.abs(seed_vector)), (module_count, length))
+
+
+def _mirror_upper_triangle(square: np.ndarray) -> np.ndarray:
     return np.triu(square) + np.triu(square, 1).T
 
 
 def names(prefix: str, count: int) -> pd.Index:
+    """Numbered labels, such as G0001, G0002 and so on."""
     return pd.Index([f"{prefix}{number:04d}" for number in range(1, count + 1)])

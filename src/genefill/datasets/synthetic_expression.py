@@ -15,6 +15,24 @@ from genefill.support.randomness import generator
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 
+ACTIVE_CHANCE = 0.3
+"""The chance that a sample switches a module on. It is low, so that samples differ in which modules they show."""
+
+ACTIVITY_SHAPE = 4
+"""The shape of the gamma distribution of an active module's level. With a mean of 1, its standard deviation is 0.5."""
+
+MEMBER_WEIGHT_RANGE = (0.7, 1.3)
+"""A member's weight in its module is uniform on this range, so that members differ but none is faint."""
+
+EDGE_WEIGHT_RANGE = (0.6, 1)
+"""An edge's absolute weight is uniform on this range before scaling, so that no true edge is too weak to find."""
+
+HUB_TAIL_INDEX = 1.5
+"""The shape of the Pareto distribution of each gene's propensity to regulate. Its heavy tail makes a few hubs."""
+
+LEAST_PROPENSITY = 0.1
+"""Added to every propensity, so that any gene may be a regulator."""
+
 
 @dataclass(frozen=True)
 class SyntheticModules:
@@ -36,22 +54,39 @@ class SyntheticModules:
 
     def load(self) -> Dataset:
         rng = generator(self.seed, "synthetic_modules")
-        first, modules = rng.permutation(self.genes) % self.modules, np.arange(self.modules)[:, None]
-        second = np.where(
-            rng.random(self.genes) < self.overlap, first + rng.integers(1, self.modules, self.genes), first
+        first_module = rng.permutation(self.genes) % self.modules
+        in_first_module = self._indicator(first_module)
+        is_member = in_first_module | self._second_modules(first_module, rng)
+        values = self._expression(is_member, rng)
+        is_bound = in_first_module | (is_member & (rng.random(is_member.shape) < self.bound))
+        return Dataset.of(
+            pd.DataFrame(values, names("S", self.samples), names("G", self.genes)),
+            kind="expression",
+            priors={BINDING: self._gene_sets(is_bound)},
+            truths={"planted": self._gene_sets(is_member)},
         )
-        members = (modules == first) | (modules == second % self.modules)
-        activity = rng.gamma(4, 0.25, (self.samples, self.modules)) * (rng.random((self.samples, self.modules)) < 0.3)
-        signal = activity @ (members * rng.uniform(0.7, 1.3, members.shape))
-        values = np.maximum(signal + rng.normal(0, self.noise, signal.shape), 0)
-        binds = (modules == first) | (members & (rng.random(members.shape) < self.bound))
-        genes, factors = names("G", self.genes), names("TF", self.modules)
 
-        def sets(table: np.ndarray) -> Annotations:
-            return Annotations.of(genes[table.nonzero()[1]], factors[table.nonzero()[0]])
+    def _indicator(self, module_of_gene: np.ndarray) -> np.ndarray:
+        """Modules × genes, true at each gene's module."""
+        return np.arange(self.modules)[:, None] == module_of_gene
 
-        frame = pd.DataFrame(values, names("S", self.samples), genes)
-        return Dataset.of(frame, kind="expression", priors={BINDING: sets(binds)}, truths={"planted": sets(members)})
+    def _second_modules(self, first_module: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Modules × genes, true at the second module of each gene that has one."""
+        has_second = rng.random(self.genes) < self.overlap
+        other_module = (first_module + rng.integers(1, self.modules, self.genes)) % self.modules
+        return self._indicator(other_module) & has_second
+
+    def _expression(self, is_member: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        levels = rng.gamma(ACTIVITY_SHAPE, 1 / ACTIVITY_SHAPE, (self.samples, self.modules))
+        is_active = rng.random(levels.shape) < ACTIVE_CHANCE
+        weights = rng.uniform(*MEMBER_WEIGHT_RANGE, is_member.shape)
+        signal = np.where(is_active, levels, 0) @ np.where(is_member, weights, 0)
+        return np.maximum(signal + rng.normal(0, self.noise, signal.shape), 0)
+
+    def _gene_sets(self, in_set: np.ndarray) -> Annotations:
+        """From a modules × genes table. Each set is named after its module's transcription factor."""
+        module, gene = in_set.nonzero()
+        return Annotations.of(names("G", self.genes)[gene], names("TF", self.modules)[module])
 
 
 @dataclass(frozen=True)
@@ -71,20 +106,48 @@ class SyntheticNetwork:
 
     def load(self) -> Dataset:
         rng = generator(self.seed, "synthetic_network")
-        weights, appeal = np.zeros((self.genes,) * 2), rng.pareto(1.5, self.genes) + 0.1
-        for gene in range(1, self.genes):  # only earlier genes regulate, so there is no loop to blow up
-            count = min(self.regulators_per_gene, gene)
-            chosen = rng.choice(gene, count, replace=False, p=appeal[:gene] / appeal[:gene].sum())
-            weights[chosen, gene] = rng.choice([-1, 1], count) * rng.uniform(0.6, 1, count) / np.sqrt(count)
-        order = rng.permutation(self.genes)
-        weights, values = weights[order][:, order], rng.normal(0, self.noise, (self.samples, self.genes))
-        series = np.arange(self.samples) * self.series // self.samples if self.series else None
-        if series is None:
-            values = values @ np.linalg.inv(np.eye(self.genes) - weights)
+        weights = self._weights(rng)
+        noise = rng.normal(0, self.noise, (self.samples, self.genes))
+        if self.series:
+            series_of_samples = np.arange(self.samples) * self.series // self.samples
+            values = _time_series(weights, noise, series_of_samples)
         else:
-            for step in np.flatnonzero(np.diff(series) == 0):
-                values[step + 1] += values[step] @ weights
+            series_of_samples = None
+            values = _steady_states(weights, noise)
+
         genes = names("G", self.genes)
-        gold = pd.DataFrame({"source": genes[weights.nonzero()[0]], "target": genes[weights.nonzero()[1]]})
+        regulators, targets = weights.nonzero()
+        gold = pd.DataFrame({"source": genes[regulators], "target": genes[targets]})
         frame = pd.DataFrame(values, names("S", self.samples), genes)
-        return Dataset.of(frame, kind="expression", series=series, truths={"gold": gold})
+        return Dataset.of(frame, kind="expression", series=series_of_samples, truths={"gold": gold})
+
+    def _weights(self, rng: np.random.Generator) -> np.ndarray:
+        """Regulators × targets.
+
+        Only earlier genes regulate later ones, so that no feedback loop can blow up. The genes are then
+        shuffled, so that their order gives nothing away.
+        """
+        weights = np.zeros((self.genes, self.genes))
+        propensity = rng.pareto(HUB_TAIL_INDEX, self.genes) + LEAST_PROPENSITY
+        for target in range(1, self.genes):
+            count = min(self.regulators_per_gene, target)
+            chances = propensity[:target] / propensity[:target].sum()
+            regulators = rng.choice(target, count, replace=False, p=chances)
+            signs = rng.choice([-1, 1], count)
+            weights[regulators, target] = signs * rng.uniform(*EDGE_WEIGHT_RANGE, count) / np.sqrt(count)
+        order = rng.permutation(self.genes)
+        return weights[order][:, order]
+
+
+def _steady_states(weights: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """The x that solves x = x·W + noise, for each sample."""
+    return noise @ np.linalg.inv(np.eye(len(weights)) - weights)
+
+
+def _time_series(weights: np.ndarray, noise: np.ndarray, series_of_samples: np.ndarray) -> np.ndarray:
+    """x(t) = x(t − 1)·W + noise. The first sample of each series is noise alone."""
+    values = noise.copy()
+    for sample in range(1, len(values)):
+        if series_of_samples[sample] == series_of_samples[sample - 1]:
+            values[sample] += values[sample - 1] @ weights
+    return values

@@ -1,6 +1,5 @@
-"""The priors and truths that come with the yeast datasets."""
+"""The priors and truths that come with the yeast datasets. Each knows the genes by all of SGD's names for them."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,26 +13,43 @@ E_MAP_PAPERS = (16269340, 17314980, 19269370, 20526336)
 """The PubMed ids of the four yeast maps. An annotation that cites one may have been read off its scores."""
 
 
-def _named(read: Callable[[], Prior]) -> Callable[[], Prior]:
-    return lambda: links.with_aliases(read(), _aliases(fetch("priors/SGD_features.tab")))
+def ppi() -> Prior:
+    """BioGRID's physical interactions."""
+    return _with_aliases(links.read_network(fetch("priors/biogrid_yeast_physical_unweighted.txt")))
 
 
-@lru_cache(maxsize=1)
-def _aliases(path: Path) -> Aliases:
-    return links.read_aliases(path)
+def go() -> Prior:
+    """Each gene's GO terms, as SGD lists them."""
+    return _with_aliases(_go_annotations())
 
 
-def _gaf() -> Annotations:
+def go_with_ancestors() -> Prior:
+    """Each gene's GO terms and all the terms above them, which a test of enrichment needs."""
+    return _with_aliases(ontology.propagated(_go_annotations(), fetch("priors/gene_ontology.1_2.obo.gz")))
+
+
+def complexes() -> Prior:
+    """CYC2008's protein complexes. After a header, each line has an ORF, the gene's name and its complex."""
+    lines = [line for line in lines_of(fetch("priors/CYC2008_complex.tab.txt")) if line.strip()]
+    rows = [line.split("\t") for line in lines[1:]]
+    orfs = [row[0] for row in rows]
+    complex_names = [row[2].strip() for row in rows]
+    return _with_aliases(Annotations.of(orfs, complex_names))
+
+
+def lee_binding() -> Prior:
+    """The targets of each transcription factor, from Lee et al., 2002."""
+    return _with_aliases(links.read_binding(fetch("priors/yeastHighQuality.sif")))
+
+
+def _go_annotations() -> Annotations:
     return ontology.read_gaf(fetch("priors/gene_association.sgd.gz"), E_MAP_PAPERS)
 
 
-def _complexes() -> Annotations:
-    _, *rows = (line.split("\t") for line in lines_of(fetch("priors/CYC2008_complex.tab.txt")) if line.strip())
-    return Annotations.of([row[0] for row in rows], [row[2].strip() for row in rows])
+def _with_aliases(prior: Prior) -> Prior:
+    return links.with_aliases(prior, _read_aliases(fetch("priors/SGD_features.tab")))
 
 
-ppi = _named(lambda: links.read_network(fetch("priors/biogrid_yeast_physical_unweighted.txt")))
-go = _named(_gaf)
-go_with_ancestors = _named(lambda: ontology.propagated(_gaf(), fetch("priors/gene_ontology.1_2.obo.gz")))
-complexes = _named(_complexes)
-lee_binding = _named(lambda: links.read_binding(fetch("priors/yeastHighQuality.sif")))
+@lru_cache(maxsize=1)
+def _read_aliases(path: Path) -> Aliases:
+    return links.read_aliases(path)

@@ -1,20 +1,35 @@
 """Numbers and tables for a terminal."""
 
+import math
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
+SIGNIFICANT_DIGITS = 4
+"""Enough to tell two methods' scores apart. A number with more digits before its point is shown whole."""
+
 
 def number(value: Any) -> str:
-    """An undefined value is n/a."""
+    """A value as short text. NaN, which marks an undefined metric, is "n/a".
+
+    >>> [number(value) for value in (0.123456, 12345.6, 3.0, float("nan"), True)]
+    ['0.1235', '12,346', '3', 'n/a', 'True']
+    """
     if isinstance(value, bool) or not isinstance(value, Real):
         return str(value)
     real = float(value)
-    if real != real:
+    if math.isnan(real):
         return "n/a"
-    return f"{real:,.0f}" if real.is_integer() or abs(real) >= 1e4 else f"{real:.4g}"
+    if real.is_integer() or abs(real) >= 10**SIGNIFICANT_DIGITS:
+        return f"{real:,.0f}"
+    return f"{real:.{SIGNIFICANT_DIGITS}g}"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    """The rows as lines of text, with each column padded to its widest cell."""
+    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        padded = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join(padded).rstrip())
+    return "\n".join(lines)

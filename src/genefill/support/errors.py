@@ -1,4 +1,4 @@
-"""The errors that reach users as one line."""
+"""The errors that reach users as one line, and stopping cleanly when asked to."""
 
 import signal
 import threading
@@ -18,29 +18,37 @@ class NotApplicable(Refusal):
 def unknown(what: str, name: object, known: Iterable[str]) -> Refusal:
     """The refusal of a name that isn't among `known`, with the nearest spelling or else all of them."""
     known = sorted(known)
-    near = get_close_matches(str(name), known, n=1)
-    hint = f"did you mean {near[0]!r}?" if near else f"choose from: {', '.join(known) or '(there are none)'}"
+    close_matches = get_close_matches(str(name), known, n=1)
+    if close_matches:
+        hint = f"did you mean {close_matches[0]!r}?"
+    else:
+        choices = ", ".join(known) or "(there are none)"
+        hint = f"choose from: {choices}"
     return Refusal(f"unknown {what} {name!r}; {hint}")
 
 
 def one_line(error: BaseException) -> str:
-    """An error's message on one line, behind its type unless it was written for users."""
+    """An error's message on one line, after the name of its type unless it was written for users."""
     message = " ".join(str(error).split())
-    return message if isinstance(error, Refusal) else f"{type(error).__name__}: {message}".rstrip(": ")
+    if isinstance(error, Refusal):
+        return message
+    # Some errors have no message, and then the colon goes too.
+    return f"{type(error).__name__}: {message}".rstrip(": ")
 
 
 @contextmanager
 def stopping_on_sigterm() -> Iterator[None]:
-    """A scheduler's or `kill`'s request to stop unwinds like Ctrl-C, so that runs and files are closed."""
+    """Treat SIGTERM, from a scheduler or from `kill`, like Ctrl-C, so that runs and files are closed."""
 
-    def stop(number: int, frame: object) -> None:
+    def stop(signal_number: int, frame: object) -> None:
         raise KeyboardInterrupt("stopped by SIGTERM")
 
+    # Python lets only the main thread set a signal handler.
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGTERM, stop)
+    previous_handler = signal.signal(signal.SIGTERM, stop)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        signal.signal(signal.SIGTERM, previous_handler)

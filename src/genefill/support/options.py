@@ -6,33 +6,36 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, NamedTuple, get_type_hints
 
 from pydantic import BeforeValidator, Field, PydanticUserError, TypeAdapter, ValidationError
 
 from genefill.support.errors import Refusal, one_line, unknown
 
 
-def _number(value: Any) -> Any:
+def _refuse_boolean(value: Any) -> Any:
+    """Pydantic would take `true` as the number 1."""
     if isinstance(value, bool):
         raise ValueError("a number is needed")
     return value
 
 
-_Real = Annotated[float, Field(allow_inf_nan=False)]
-Positive = Annotated[_Real, Field(gt=0), BeforeValidator(_number)]
-NonNegative = Annotated[_Real, Field(ge=0), BeforeValidator(_number)]
-Share = Annotated[_Real, Field(gt=0, lt=1)]
-LogBase = Annotated[_Real, Field(gt=1)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_number)]
-Seed = Annotated[int, Field(ge=0), BeforeValidator(_number)]
+_Finite = Annotated[float, Field(allow_inf_nan=False)]
+Positive = Annotated[_Finite, Field(gt=0), BeforeValidator(_refuse_boolean)]
+NonNegative = Annotated[_Finite, Field(ge=0), BeforeValidator(_refuse_boolean)]
+Share = Annotated[_Finite, Field(gt=0, lt=1)]
+LogBase = Annotated[_Finite, Field(gt=1)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_refuse_boolean)]
+Seed = Annotated[int, Field(ge=0), BeforeValidator(_refuse_boolean)]
 
 
 def checked(name: str, value: Any, annotation: Any) -> Any:
     """`value` as the annotated type, or a refusal that names the option."""
     adapter = _adapter(annotation)
+    if adapter is None:
+        return value
     try:
-        return adapter.validate_python(value) if adapter else value
+        return adapter.validate_python(value)
     except ValidationError as error:
         reason = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise Refusal(f"{name}={value!r}: {reason[0].lower()}{reason[1:]}") from None
@@ -40,20 +43,34 @@ def checked(name: str, value: Any, annotation: Any) -> Any:
 
 @cache
 def _adapter(annotation: Any) -> TypeAdapter[Any] | None:
+    """What checks values of this type. It is None for a plug-in's own type, which the plug-in must check itself."""
     try:
         return TypeAdapter(annotation)
-    except PydanticUserError:  # a plug-in's own type, which is its own to check
+    except PydanticUserError:
         return None
 
 
+class _Signature(NamedTuple):
+    """The parameters of a class or a function, and the types of those that are annotated."""
+
+    parameters: Mapping[str, inspect.Parameter]
+    types: dict[str, Any]
+
+    def accepts(self, name: str) -> bool:
+        takes_any_keyword = any(parameter.kind is parameter.VAR_KEYWORD for parameter in self.parameters.values())
+        return takes_any_keyword or name in self.parameters
+
+
 @cache
-def _signature(target: Callable[..., Any]) -> tuple[Mapping[str, inspect.Parameter], dict[str, Any]]:
-    annotated = target.__init__ if isinstance(target, type) else target  # type: ignore[misc]
+def _signature(target: Callable[..., Any]) -> _Signature:
     try:
-        hints = get_type_hints(target, include_extras=True) | get_type_hints(annotated, include_extras=True)
-    except NameError:  # names that a plug-in imports only for type checkers
-        hints = {}
-    return inspect.signature(target).parameters, hints
+        types = get_type_hints(target, include_extras=True)
+        if isinstance(target, type):
+            types |= get_type_hints(target.__init__, include_extras=True)  # type: ignore[misc]
+    except NameError:
+        # A plug-in may annotate with names that it imports only for type checkers. Its options go unchecked.
+        types = {}
+    return _Signature(inspect.signature(target).parameters, types)
 
 
 def locate(group: str, config: Mapping[str, Any]) -> Any:
@@ -73,18 +90,19 @@ def import_from(folder: Path | None) -> None:
 
 
 def option_names(group: str, config: Mapping[str, Any]) -> set[str]:
-    return {*_signature(locate(group, config))[0], *config} - {"_target_"}
+    """The options that a config sets, and those that its class takes besides."""
+    parameters = _signature(locate(group, config)).parameters
+    return {*parameters, *config} - {"_target_"}
 
 
 def build(group: str, config: Mapping[str, Any]) -> Any:
     """Call the config's `_target_` with its other keys. `group` names the options in refusals."""
     target = locate(group, config)
-    parameters, hints = _signature(target)
+    signature = _signature(target)
     options = {name: value for name, value in config.items() if name != "_target_"}
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     for name, value in options.items():
-        if name not in parameters and not takes_any:
-            raise unknown(f"{group} option", name, parameters)
-        if name in hints:
-            options[name] = checked(f"{group}.{name}", value, hints[name])
+        if not signature.accepts(name):
+            raise unknown(f"{group} option", name, signature.parameters)
+        if name in signature.types:
+            options[name] = checked(f"{group}.{name}", value, signature.types[name])
     return target(**options)

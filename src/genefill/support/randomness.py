@@ -6,5 +6,5 @@ import numpy as np
 
 
 def generator(seed: int, purpose: str) -> np.random.Generator:
-    """One independent stream per purpose: a mask and a validation split from one seed are unrelated."""
+    """An independent stream for each purpose, so that a mask and a validation split from one seed are unrelated."""
     return np.random.default_rng([seed, crc32(purpose.encode())])
