@@ -1,31 +1,43 @@
-"""Print the tables of docs/benchmarks.md. With names as arguments, only those parts are run."""
+"""Print the tables of docs/benchmarks.md. With names as arguments, only those tables or cases are run."""
 
 import os
 import sys
 import tempfile
+from itertools import chain
+from typing import NamedTuple
 
 from benchmarks import overheads, scale, targets, wide
-from benchmarks.harness import RATIO_COLUMNS, print_table
+from benchmarks.harness import RATIO_COLUMNS, Case, print_table
 
-PARTS = {
-    "targets": (RATIO_COLUMNS, targets.ALL),
-    "overheads": (RATIO_COLUMNS, overheads.ALL),
-    "scale": (scale.COLUMNS, scale.ALL),
-    "solvers": (wide.SOLVER_COLUMNS, wide.SOLVERS),
-    "others": (wide.OTHER_COLUMNS, wide.OTHERS),
+
+class Table(NamedTuple):
+    """A table's headings, and by name the cases that give its rows."""
+
+    columns: list[str]
+    cases: dict[str, Case]
+
+
+TABLES = {
+    "targets": Table(RATIO_COLUMNS, targets.CASES),
+    "overheads": Table(RATIO_COLUMNS, overheads.CASES),
+    "scale": Table(scale.COLUMNS, scale.CASES),
+    "solvers": Table(wide.SOLVER_COLUMNS, wide.solver_cases()),
+    "others": Table(wide.OTHER_COLUMNS, wide.other_cases()),
 }
 
 
 def main(asked: list[str]) -> None:
+    # The benchmarks run in a folder of their own, and must not write to the user's store.
     os.environ.pop("MLFLOW_TRACKING_URI", None)
     if "GENEFILL_DATA" in os.environ:
         os.environ["GENEFILL_DATA"] = os.path.realpath(os.environ["GENEFILL_DATA"])
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for part, (columns, cases) in PARTS.items():
-            chosen = [case for name, case in cases.items() if not asked or {part, name} & set(asked)]
-            if chosen:
-                print_table(part, columns, (row for case in chosen for row in case()))
+        for title, table in TABLES.items():
+            whole_table = not asked or title in asked
+            cases = [case for name, case in table.cases.items() if whole_table or name in asked]
+            if cases:
+                print_table(title, table.columns, chain.from_iterable(case() for case in cases))
 
 
 if __name__ == "__main__":

@@ -1,85 +1,133 @@
-"""Clocks, processes and tables."""
+"""Time a call, a command or a process of its own, and print the results as Markdown tables."""
 
+import io
 import multiprocessing
 import os
 import resource
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any, NamedTuple
+
+from genefill.cli.main import main
 
 ROOT = Path(__file__).resolve().parents[1]
-sys.path.append(str(ROOT / "tests"))  # the plain transcriptions of the papers are peers too
+# The plain transcriptions of the papers, in tests/reference, are peers too.
+sys.path.append(str(ROOT / "tests"))
 
-CAP_SECONDS = 120
+Row = list[str]
+Case = Callable[[], Iterator[Row]]
+"""A benchmark, which yields each of its rows as soon as it has been measured."""
+
 RATIO_COLUMNS = ["what", "genefill", "peer", "its time", "ratio", "target", "holds"]
+"""The headings of the rows that `faster` and `within` make."""
 
 
-def once(work: Callable[[], object]) -> tuple[float, object]:
+class Timed(NamedTuple):
+    seconds: float
+    result: Any
+
+
+class Isolated(NamedTuple):
+    result: Any
+    peak_bytes: float
+
+
+def once(work: Callable[[], object]) -> Timed:
     start = time.perf_counter()
     result = work()
-    return time.perf_counter() - start, result
+    return Timed(time.perf_counter() - start, result)
 
 
 def best(work: Callable[[], object], repeats: int = 5) -> float:
-    """The least of several times, so the first one's compilation doesn't count."""
-    return min(once(work)[0] for _ in range(repeats))
+    """The least of several times, so that the first call's compilation doesn't count."""
+    return min(once(work).seconds for _ in range(repeats))
 
 
-def isolated(function: Callable[..., object], *arguments: object) -> tuple[object, float]:
-    """The result of a call in a new process, and that process's peak memory in bytes."""
+def isolated(function: Callable[..., object], *arguments: object) -> Isolated:
+    """The result of a call in a new process, and that process's peak memory."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measured, function, arguments).result()
+        return pool.submit(_call_and_measure, function, arguments).result()
 
 
-def _measured(function, arguments):
-    return function(*arguments), peak_memory()
+def _call_and_measure(function: Callable[..., object], arguments: tuple[object, ...]) -> Isolated:
+    result = function(*arguments)
+    return Isolated(result, _peak_bytes())
 
 
-def peak_memory(process: int | str = "self") -> float:
-    """Linux's high-water mark. Unlike `getrusage`'s, it doesn't start from the parent's."""
-    status = Path(f"/proc/{process}/status")
-    if not status.exists():
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return 1024 * sum(int(line.split()[1]) for line in status.read_text().splitlines() if line.startswith("VmHWM"))
+def _peak_bytes() -> float:
+    """Linux's high-water mark is preferred, since `getrusage`'s starts from the parent's."""
+    status = Path("/proc/self/status")
+    if status.exists():
+        for line in status.read_text().splitlines():
+            if line.startswith("VmHWM"):
+                kibibytes = int(line.split()[1])
+                return 1024 * kibibytes
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-def command(*arguments: object) -> float:
-    """The wall time of a Python process."""
+def time_python(*arguments: object) -> float:
+    """The wall time of a new Python process."""
+    command = [sys.executable, *map(str, arguments)]
     environment = os.environ | {"MLFLOW_DISABLE_TELEMETRY": "true"}
-    seconds, done = once(
-        lambda: subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, env=environment)
-    )
-    if done.returncode:
-        raise RuntimeError(done.stderr.decode())
+    seconds, process = once(lambda: subprocess.run(command, capture_output=True, env=environment))
+    if process.returncode != 0:
+        raise RuntimeError(process.stderr.decode())
+    return seconds
+
+
+def time_in_process(*arguments: object) -> float:
+    """The time of a genefill command in this process. What it prints is dropped."""
+    command = [str(argument) for argument in arguments]
+    with redirect_stdout(io.StringIO()):
+        seconds, status = once(lambda: main(command))
+    assert status == 0, arguments
     return seconds
 
 
 def duration(seconds: float) -> str:
-    return (
-        f"{1000 * seconds:.0f} ms" if seconds < 0.9995 else f"{seconds:.3g} s" if seconds < 999 else f"{seconds:,.0f} s"
-    )
+    """Each unit is used up to where three digits would round to 1,000."""
+    if seconds < 0.9995:
+        return f"{1000 * seconds:.0f} ms"
+    if seconds < 999:
+        return f"{seconds:.3g} s"
+    return f"{seconds:,.0f} s"
 
 
-def gigabytes(count: float) -> str:
-    return f"{count / 1e9:.1f} GB"
+def gigabytes(byte_count: float) -> str:
+    return f"{byte_count / 1e9:.1f} GB"
 
 
-def faster(what: str, ours: float, peer: str, theirs: float, target: float | None, as_good: bool = True) -> list[str]:
+def verdict(holds: bool) -> str:
+    return "yes" if holds else "**no**"
+
+
+def faster(what: str, ours: float, peer: str, theirs: float, target: float | None = None, as_good: bool = True) -> Row:
     """A row for "at least `target` times as fast". It holds only if the result is `as_good` too."""
-    verdict = [f"≥ {target:g}×", "yes" if theirs / ours >= target and as_good else "**no**"] if target else ["", ""]
-    return [what, duration(ours), peer, duration(theirs), f"{theirs / ours:.1f}× faster", *verdict]
+    speed_up = theirs / ours
+    row = [what, duration(ours), peer, duration(theirs), f"{speed_up:.1f}× faster"]
+    if target is None:
+        return [*row, "", ""]
+    return [*row, f"≥ {target:g}×", verdict(speed_up >= target and as_good)]
 
 
-def within(what: str, ours: float, peer: str, theirs: float, limit: float) -> list[str]:
+def within(what: str, ours: float, peer: str, theirs: float, limit: float) -> Row:
     """A row for "at most `limit` times as long"."""
-    holds = "yes" if ours <= limit * theirs else "**no**"
-    return [what, duration(ours), peer, duration(theirs), f"{ours / theirs:.2f}× as long", f"≤ {limit:g}×", holds]
+    row = [what, duration(ours), peer, duration(theirs), f"{ours / theirs:.2f}× as long"]
+    return [*row, f"≤ {limit:g}×", verdict(ours <= limit * theirs)]
 
 
-def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{' --- |' * len(columns)}", flush=True)
+def print_table(title: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    print(f"\n### {title}\n")
+    _print_row(columns)
+    _print_row(["---"] * len(columns))
     for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
+        _print_row(row)
+
+
+def _print_row(cells: Sequence[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)

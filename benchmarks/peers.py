@@ -8,29 +8,31 @@ from pathlib import Path
 
 from benchmarks.harness import ROOT
 
-HOME = Path(os.environ.get("GENEFILL_PEERS") or ROOT / "benchmarks" / ".peers").resolve()
+ENVIRONMENTS = Path(os.environ.get("GENEFILL_PEERS") or ROOT / "benchmarks" / ".peers").resolve()
 SCRIPTS = ROOT / "benchmarks" / "peer_scripts"
 
 
-def r(script: str, *arguments: object) -> list[float]:
-    """Needs micromamba."""
-    if not (HOME / "r").exists():
-        subprocess.run(
-            ["micromamba", "create", "-qy", "-p", HOME / "r", "-c", "conda-forge", "r-softimpute"], check=True
-        )
-    return _numbers([HOME / "r" / "bin" / "Rscript", SCRIPTS / script, *arguments])
+def run_r(script: str, *arguments: object) -> list[float]:
+    """The numbers that an R script prints. Making its environment needs micromamba."""
+    environment = ENVIRONMENTS / "r"
+    if not environment.exists():
+        create = ["micromamba", "create", "-qy", "-p", environment, "-c", "conda-forge", "r-softimpute"]
+        subprocess.run(create, check=True)
+    return _printed_numbers(environment / "bin" / "Rscript", SCRIPTS / script, *arguments)
 
 
-def python(script: str, *arguments: object) -> list[float]:
-    interpreter = HOME / "peers" / "bin" / "python"
+def run_python(script: str, *arguments: object) -> list[float]:
+    """The numbers that a Python script prints, where fancyimpute and MAGIC are installed."""
+    environment = ENVIRONMENTS / "peers"
+    interpreter = environment / "bin" / "python"
     if not interpreter.exists():
-        subprocess.run([sys.executable, "-m", "venv", HOME / "peers"], check=True)
-        subprocess.run(
-            [interpreter, "-m", "pip", "install", "-q", "fancyimpute", "magic-impute", "scikit-learn<1.6"], check=True
-        )
-    return _numbers([interpreter, SCRIPTS / script, *arguments])
+        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        packages = ["fancyimpute", "magic-impute", "scikit-learn<1.6"]
+        subprocess.run([interpreter, "-m", "pip", "install", "-q", *packages], check=True)
+    return _printed_numbers(interpreter, SCRIPTS / script, *arguments)
 
 
-def _numbers(command: list[object]) -> list[float]:
-    """A script's last line is a JSON list."""
-    return json.loads(subprocess.check_output(list(map(str, command)), text=True).splitlines()[-1])
+def _printed_numbers(*command: object) -> list[float]:
+    """Each script prints its results as a JSON list on its last line."""
+    output = subprocess.check_output([str(word) for word in command], text=True)
+    return json.loads(output.splitlines()[-1])

@@ -1,8 +1,14 @@
-"""Each solver against its peers, on the published data. A peer that would take minutes is timed on a sample."""
+"""Each solver against its peers, on the published data. A peer that would take minutes is timed on a sample.
+
+A row's `target` or `limit` is the ratio that the project aims for.
+"""
 
 import time
 import warnings
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,9 +16,10 @@ from scipy import sparse, special
 
 import genefill
 from benchmarks import peers
-from benchmarks.harness import best, faster, isolated, once, within
+from benchmarks.harness import Row, best, faster, isolated, once, within
 from genefill import validation
 from genefill.data.counts import size_factors
+from genefill.data.dataset import Problem
 from genefill.datasets.published import Dream4, InteractionMap, Microarrays, SingleCells
 from genefill.metrics import nrmse
 from genefill.missingness import Random, hide
@@ -21,180 +28,277 @@ from genefill.solvers.lp_slgn.engines import Programs
 from genefill.solvers.registry import named_solver
 
 PENALTY = 25
+"""Soft-Impute's λ, which is near the best one on both maps."""
+
+OBJECTIVE_TOLERANCE = 1e-4
+"""A Soft-Impute fit counts as solved if its objective is within this share of the optimum."""
+
+R_MODES = ("svd", "als")
+"""The two algorithms of R's softImpute."""
+
+R_THRESHOLDS = (3e-4, 1e-4, 1e-5)
+"""The convergence thresholds that R is tried with, down to its default."""
+
+R_PATH_THRESHOLD = 1e-3
+"""R's threshold along a tuning path. It is loose, since those fits only have to rank the penalties."""
+
+RESULT_TOLERANCE = 0.01
+"""A result is as good as the peer's if it is within this share of it."""
+
+LP_TOLERANCE = 1e-5
+"""Two summed objectives of LP-SLGN that differ by less than this are the same optimum."""
+
+MOST_DESCENT_RATIO = 60
+"""NG-MC's plain gradient descent is stopped once it has taken this many times as long as genefill."""
+
+CVXPY_GENES = 20
+"""The genes that the loop over cvxpy is timed on."""
+
+FOREST_GENES = 3
+"""The genes that GENIE3's random forests are timed on."""
+
+ALPHA_ARRAYS = 18
+"""Eisen's first 18 arrays are the alpha-factor time series."""
 
 
 @cache
-def _map(study):
-    return hide(InteractionMap(study).load().problem(), Random())[0]
+def _map_with_holes(study: str) -> Problem:
+    problem, _ = hide(InteractionMap(study).load().problem(), Random())
+    return problem
 
 
-def _in_r(values, mode, threshold, *penalties):
+class _RunInR(NamedTuple):
+    """The settings of a run of R's softImpute, its time, and its objective at the last penalty."""
+
+    mode: str
+    threshold: float
+    seconds: float
+    objective: float
+
+
+def _soft_impute_in_r(values: np.ndarray, mode: str, threshold: float, penalties: Sequence[float]) -> _RunInR:
     values.tofile("x.bin")
-    return peers.r("soft_impute.R", "x.bin", len(values), mode, threshold, *penalties)
+    seconds, objective = peers.run_r("soft_impute.R", "x.bin", len(values), mode, threshold, *penalties)
+    return _RunInR(mode, threshold, seconds, objective)
 
 
-def _first_fit(values):
-    return once(lambda: genefill.fit(values, penalty=PENALTY, center=False))[0]
+def _fastest_run_in_r(values: np.ndarray, goal: float) -> _RunInR:
+    """R at its best: the fastest mode and threshold that bring the objective below `goal`."""
+    runs = [_soft_impute_in_r(values, mode, threshold, [PENALTY]) for mode, threshold in product(R_MODES, R_THRESHOLDS)]
+    return min((run for run in runs if run.objective < goal), key=lambda run: run.seconds)
 
 
-def soft_impute():
+def _time_first_fit(values: np.ndarray) -> float:
+    return once(lambda: genefill.fit(values, penalty=PENALTY, center=False)).seconds
+
+
+def soft_impute() -> Iterator[Row]:
     for study in ("esp", "chromosome"):
-        x = np.array(_map(study).values)
-        fit = partial(genefill.fit, x, center=False)
-        estimate, optimum = fit(penalty=PENALTY).estimate, fit(penalty=PENALTY, tolerance=1e-4).history[-1]
-        objective = np.nansum((x - estimate) ** 2) / 2 + PENALTY * np.linalg.norm(estimate, "nuc")
-        # R at its best: the mode and the loosest threshold that come within 1e-4 of the optimum.
-        tried = {
-            (mode, limit): _in_r(x, mode, limit, PENALTY) for mode in ("svd", "als") for limit in (3e-4, 1e-4, 1e-5)
-        }
-        seconds, setting = min((time, key) for key, (time, reached) in tried.items() if reached < optimum * (1 + 1e-4))
-        ours = best(lambda fit=fit: fit(penalty=PENALTY), 10)
-        yield faster(
-            f"Soft-Impute, {study}, λ = 25",
-            ours,
-            f"R softImpute, {setting[0]}",
-            seconds,
-            10,
-            objective < optimum * (1 + 1e-4),
-        )
-        np.save("x.npy", x)
-        yield faster("the same", ours, "fancyimpute", peers.python("run_fancyimpute.py", "x.npy", PENALTY)[0], None)
-        yield faster("the same, first call", isolated(_first_fit, x)[0], f"R softImpute, {setting[0]}", seconds, None)
-
-        tuned, training = fit(), validation.hold_out(genefill.Dataset.of(x).problem(), whole_genes=False)[0].values
-        path = min(_in_r(training, mode, 1e-3, *tuned.tables["validation"].penalty)[0] for mode in ("svd", "als"))
-        refit = _in_r(x, *setting, tuned.chosen["penalty"])[0]
-        yield faster(
-            f"Soft-Impute, {study}, tuned path and refit", best(fit), "R softImpute, same penalties", path + refit, 10
-        )
+        yield from _soft_impute_on(study)
 
 
-def ngmc():
+def _soft_impute_on(study: str) -> Iterator[Row]:
+    values = np.array(_map_with_holes(study).values)
+    fit = partial(genefill.fit, values, penalty=PENALTY, center=False)
+    estimate = fit().estimate
+    objective = np.nansum((values - estimate) ** 2) / 2 + PENALTY * np.linalg.norm(estimate, "nuc")
+    optimum = fit(tolerance=1e-4).history[-1]
+    goal = optimum * (1 + OBJECTIVE_TOLERANCE)
+
+    in_r = _fastest_run_in_r(values, goal)
+    r_name = f"R softImpute, {in_r.mode}"
+    ours = best(fit, repeats=10)
+    what = f"Soft-Impute, {study}, λ = {PENALTY}"
+    yield faster(what, ours, r_name, in_r.seconds, target=10, as_good=objective < goal)
+
+    np.save("x.npy", values)
+    (fancyimpute_seconds,) = peers.run_python("run_fancyimpute.py", "x.npy", PENALTY)
+    yield faster("the same", ours, "fancyimpute", fancyimpute_seconds)
+    yield faster("the same, first call", isolated(_time_first_fit, values).result, r_name, in_r.seconds)
+    yield _tuned_soft_impute(study, values, in_r)
+
+
+def _tuned_soft_impute(study: str, values: np.ndarray, fastest_in_r: _RunInR) -> Row:
+    """R follows the same path of penalties on the same training entries, and then refits at the chosen one."""
+    fit = partial(genefill.fit, values, center=False)
+    tuned = fit()
+    training, _ = validation.hold_out(genefill.Dataset.of(values).problem(), whole_genes=False)
+    paths = [_soft_impute_in_r(training.values, mode, R_PATH_THRESHOLD, tuned.tuning.penalty) for mode in R_MODES]
+    refit = _soft_impute_in_r(values, fastest_in_r.mode, fastest_in_r.threshold, [tuned.chosen["penalty"]])
+    theirs = min(path.seconds for path in paths) + refit.seconds
+    what = f"Soft-Impute, {study}, tuned path and refit"
+    return faster(what, best(fit), "R softImpute, same penalties", theirs, target=10)
+
+
+def ngmc() -> Iterator[Row]:
+    """The peer is the paper's gradient descent, which runs until it reaches genefill's objective."""
     from reference.ngmc import descent
 
-    problem, settings = _map("chromosome"), {"rank": 60, "penalty": 0.04, "network_penalty": 0.03}
-    fit = partial(solve, named_solver("ngmc", networks=["ppi"], **settings), problem)
-    ours, goal = best(fit, 3), fit().history[-1]
-    scaled = (problem.values - np.nanmin(problem.values)) / (np.nanmax(problem.values) - np.nanmin(problem.values))
+    problem = _map_with_holes("chromosome")
+    options = {"rank": 60, "penalty": 0.04, "network_penalty": 0.03}
+    fit = partial(solve, named_solver("ngmc", networks=["ppi"], **options), problem)
+    ours = best(fit, repeats=3)
+    goal = fit().history[-1]
+
+    lowest = np.nanmin(problem.values)
+    scaled = (problem.values - lowest) / (np.nanmax(problem.values) - lowest)
     links = problem.priors["ppi"].among(problem.rows)
-    links = sparse.csr_array(links / np.maximum(links.sum(axis=1), 1)[:, None])
+    row_normalized_links = sparse.csr_array(links / np.maximum(links.sum(axis=1), 1)[:, None])
     start = time.perf_counter()
-    for value in descent(scaled, links, 2 * special.logit(np.nanmean(scaled)), *settings.values()):
-        if value <= goal or time.perf_counter() - start > 60 * ours:
+    intercept = 2 * special.logit(np.nanmean(scaled))
+    for objective in descent(scaled, row_normalized_links, intercept, **options):
+        theirs = time.perf_counter() - start
+        if objective <= goal or theirs > MOST_DESCENT_RATIO * ours:
             break
-    peer = "Algorithm 1 in NumPy" + (f", stopped {value / goal - 1:.1%} short" if value > goal else "")
-    yield faster("NG-MC, chromosome, one fit", ours, peer, time.perf_counter() - start, 10)
+
+    peer = "Algorithm 1 in NumPy"
+    if objective > goal:
+        peer += f", stopped {objective / goal - 1:.1%} short"
+    yield faster("NG-MC, chromosome, one fit", ours, peer, theirs, target=10)
 
 
-def knn():
+def knn() -> Iterator[Row]:
     from sklearn.impute import KNNImputer
 
-    x = np.array(_map("chromosome").values)
-    theirs = best(lambda: KNNImputer(n_neighbors=10, weights="distance").fit_transform(x), 2)
-    yield faster("kNN, chromosome", best(lambda: genefill.fit(x, solver="knn")), "scikit-learn KNNImputer", theirs, 5)
+    values = np.array(_map_with_holes("chromosome").values)
+    theirs = best(lambda: KNNImputer(n_neighbors=10, weights="distance").fit_transform(values), repeats=2)
+    ours = best(lambda: genefill.fit(values, solver="knn"))
+    yield faster("kNN, chromosome", ours, "scikit-learn KNNImputer", theirs, target=5)
 
 
-def mcimpute():
+def mcimpute() -> Iterator[Row]:
+    """The two results are compared on the zeros, as log-normalised counts."""
     from reference import mcimpute as reference
 
-    for study in ("jurkat", "usoskin", "deng"):
+    targets = {"jurkat": None, "usoskin": 10, "deng": 10}
+    for study, target in targets.items():
         counts = SingleCells(study).load().values
-        y, kept, factors = reference.logged(counts.toarray())
+        log_counts, kept_genes, factors = reference.logged(counts.toarray())
+        theirs, expected = once(partial(reference.nuclear, log_counts))
+
         fit = partial(genefill.fit, counts, solver="mcimpute")
-        theirs, expected = once(partial(reference.nuclear, y))
-        gap = np.log2(1 + np.asarray(fit().estimate)[:, kept] / factors) - expected
-        error = np.linalg.norm(gap[y == 0]) / np.linalg.norm(expected[y == 0])
-        target = None if study == "jurkat" else 10
-        yield faster(
-            f"McImpute, {study} (differs by {error:.2%})", best(fit, 2), "float64 SVDs", theirs, target, error < 0.01
-        )
+        log_estimate = np.log2(1 + np.asarray(fit().estimate)[:, kept_genes] / factors)
+        zeros = log_counts == 0
+        difference = np.linalg.norm((log_estimate - expected)[zeros]) / np.linalg.norm(expected[zeros])
+        ours = best(fit, repeats=2)
+        what = f"McImpute, {study} (differs by {difference:.2%})"
+        yield faster(what, ours, "float64 SVDs", theirs, target, as_good=difference < RESULT_TOLERANCE)
 
 
-def magic():
+def magic() -> Iterator[Row]:
+    """The two results are compared as the square roots of normalised counts, which is what MAGIC returns."""
     counts = SingleCells("pbmc3k").load().values
     sparse.save_npz("counts.npz", sparse.csr_matrix(counts))
-    (theirs,) = peers.python("run_magic.py", "counts.npz", "magic.npy")
+    (theirs,) = peers.run_python("run_magic.py", "counts.npz", "magic.npy")
     ours, fit = once(lambda: genefill.fit(counts, solver="magic"))
-    r = np.corrcoef(np.sqrt(fit.estimate / size_factors(counts)).ravel(), np.load("magic.npy").ravel())[0, 1]
-    yield faster(f"MAGIC, pbmc3k (r = {r:.4f})", ours, "magic-impute", theirs, 1, r >= 0.99)
+    roots = np.sqrt(fit.estimate / size_factors(counts))
+    correlation = np.corrcoef(roots.ravel(), np.load("magic.npy").ravel())[0, 1]
+    what = f"MAGIC, pbmc3k (r = {correlation:.4f})"
+    yield faster(what, ours, "magic-impute", theirs, target=1, as_good=correlation >= 1 - RESULT_TOLERANCE)
 
 
-def nnscb():
+def nnscb() -> Iterator[Row]:
+    """With no weight on the binding data, NNSCB is NMF of the ratios' up and down parts."""
     from sklearn.decomposition import NMF
 
     gasch = Microarrays("gasch").load()
     binding = gasch.priors["binding"]
-    frame = pd.DataFrame(gasch.values, columns=gasch.columns).loc[:, binding.covers(gasch.columns)].fillna(0)
-    x = np.hstack([np.maximum(2**frame - 1, 0), np.maximum(2**-frame - 1, 0)]).astype(np.float32)
+    log_ratios = pd.DataFrame(gasch.values, columns=gasch.columns).loc[:, binding.covers(gasch.columns)].fillna(0)
+    up = np.maximum(2**log_ratios - 1, 0)
+    down = np.maximum(2**-log_ratios - 1, 0)
+    parts = np.hstack([up, down]).astype(np.float32)
     with warnings.catch_warnings(action="ignore"):
-        theirs, model = once(lambda: NMF(50, max_iter=200, random_state=0).fit(x))
-    fit = partial(genefill.fit, frame, solver="nnscb", log_base=2, rank=50, restarts=1)
-    excess = fit(background_weight=0).diagnostics["relative_error"] * np.linalg.norm(x) / model.reconstruction_err_ - 1
-    plain = best(lambda: fit(background_weight=0))
-    yield faster(
-        f"NNSCB, Gasch × Lee, λ = 0 (error {excess:+.1%})", plain, "scikit-learn NMF", theirs, 4, excess < 0.01
-    )
-    yield within("NNSCB with binding data", best(lambda: fit(binding=binding)), "itself without", plain, 2)
+        theirs, model = once(lambda: NMF(50, max_iter=200, random_state=0).fit(parts))
+
+    fit = partial(genefill.fit, log_ratios, solver="nnscb", log_base=2, rank=50, restarts=1)
+    error = fit(background_weight=0).diagnostics["relative_error"] * np.linalg.norm(parts)
+    excess_error = error / model.reconstruction_err_ - 1
+    without_binding = best(lambda: fit(background_weight=0))
+    what = f"NNSCB, Gasch × Lee, λ = 0 (error {excess_error:+.1%})"
+    yield faster(what, without_binding, "scikit-learn NMF", theirs, target=4, as_good=excess_error < RESULT_TOLERANCE)
+
+    with_binding = best(lambda: fit(binding=binding))
+    yield within("NNSCB with binding data", with_binding, "itself without", without_binding, limit=2)
 
 
-def lp_slgn():
+def lp_slgn() -> Iterator[Row]:
+    eisen = pd.DataFrame(Microarrays("eisen").load().values)
+    complete_in_all_arrays = eisen.dropna(axis=1)[:ALPHA_ARRAYS].to_numpy()
+    complete_in_alpha = eisen[:ALPHA_ARRAYS].dropna(axis=1).to_numpy()
+    yield from _lp_slgn_on(complete_in_all_arrays, highspy_target=20, cvxpy_target=100)
+    yield from _lp_slgn_on(complete_in_alpha, highspy_target=20, cvxpy_target=100)
+    yield from _lp_slgn_on(np.array(Dream4().load().values), highspy_target=3)
+
+    fit = partial(genefill.fit, complete_in_all_arrays, solver="lp_slgn", standardize=False)
+    leave_one_out = best(partial(fit, bound=None), repeats=2)
+    yield within("leave-one-out over ten bounds, alpha", leave_one_out, "one fit", best(fit), limit=60)
+
+
+def _lp_slgn_on(values: np.ndarray, highspy_target: float, cvxpy_target: float | None = None) -> Iterator[Row]:
+    """A row against highspy, and one against cvxpy if there is a target for it."""
     from reference.lp import objectives
 
-    eisen = pd.DataFrame(Microarrays("eisen").load().values)
-    alpha, dream = eisen.dropna(axis=1)[:18].to_numpy(), np.array(Dream4().load().values)
-    for x, target in ((alpha, 20), (eisen[:18].dropna(axis=1).to_numpy(), 20), (dream, 3)):
-        what, fit = (
-            "LP-SLGN, {1:,} genes × {0}".format(*x.shape),
-            partial(genefill.fit, x, solver="lp_slgn", standardize=False),
-        )
-        ours, (theirs, expected) = best(fit), once(partial(objectives, x, 1))
-        same = abs(fit().diagnostics["summed_objective"] - expected.sum()) < 1e-5
-        yield faster(what, ours, "warm highspy loop", theirs, target, same)
-        if target == 20:
-            sampled = best(partial(Programs("cvxpy", False).solve, x, x[:, :20], np.arange(20), [1]), 2)
-            yield faster("the same", ours, "cvxpy loop, from 20 genes", sampled * x.shape[1] / 20, 100)
-    fit = partial(genefill.fit, alpha, solver="lp_slgn", standardize=False)
-    yield within("leave-one-out over ten bounds, alpha", best(partial(fit, bound=None), 2), "one fit", best(fit), 60)
+    samples, genes = values.shape
+    fit = partial(genefill.fit, values, solver="lp_slgn", standardize=False)
+    ours = best(fit)
+    theirs, expected = once(partial(objectives, values, bound=1))
+    same_optimum = abs(fit().diagnostics["summed_objective"] - expected.sum()) < LP_TOLERANCE
+    what = f"LP-SLGN, {genes:,} genes × {samples}"
+    yield faster(what, ours, "warm highspy loop", theirs, highspy_target, as_good=same_optimum)
+
+    if cvxpy_target is not None:
+        programs = Programs("cvxpy", positive=False)
+        solve_sample = partial(programs.solve, values, values[:, :CVXPY_GENES], np.arange(CVXPY_GENES), [1])
+        theirs = best(solve_sample, repeats=2) * genes / CVXPY_GENES
+        yield faster("the same", ours, f"cvxpy loop, from {CVXPY_GENES} genes", theirs, cvxpy_target)
 
 
-def ensemble():
+def ensemble() -> Iterator[Row]:
+    """GENIE3 fits a forest of 1,000 trees to each gene, with all other genes as the predictors."""
     from sklearn.ensemble import RandomForestRegressor
 
-    x = np.array(Dream4().load().values)
+    values = np.array(Dream4().load().values)
     forest = RandomForestRegressor(1000, max_features="sqrt", n_jobs=-1)
-    theirs = once(lambda: [forest.fit(np.delete(x, gene, 1), x[:, gene]) for gene in range(3)])[0] * 100 / 3
-    ours = best(lambda: genefill.fit(x, solver="lp_slgn_ensemble"), 2)
-    yield faster("LP-SLGN ensemble, DREAM4", ours, "GENIE3's forests, from 3 genes", theirs, 1)
+
+    def fit_forests() -> None:
+        for gene in range(FOREST_GENES):
+            forest.fit(np.delete(values, gene, axis=1), values[:, gene])
+
+    theirs = once(fit_forests).seconds * values.shape[1] / FOREST_GENES
+    ours = best(lambda: genefill.fit(values, solver="lp_slgn_ensemble"), repeats=2)
+    yield faster("LP-SLGN ensemble, DREAM4", ours, f"GENIE3's forests, from {FOREST_GENES} genes", theirs, target=1)
 
 
-def auto():
-    problem = _map("chromosome")
-    second = np.linalg.svd(np.nan_to_num(problem.values), compute_uv=False)[1]
-    theirs = _in_r(problem.values, "svd", 1e-5, *(second * 0.9 ** np.arange(20)))[0]
-    yield within(
-        "auto, chromosome",
-        best(partial(solve, named_solver("auto"), problem), 2),
-        "R softImpute, 20-step path",
-        theirs,
-        1,
-    )
+def auto() -> Iterator[Row]:
+    """R follows the Soft-Impute paper's path, which starts at the second singular value and falls by 0.9."""
+    problem = _map_with_holes("chromosome")
+    singular_values = np.linalg.svd(np.nan_to_num(problem.values), compute_uv=False)
+    penalties = singular_values[1] * 0.9 ** np.arange(20)
+    theirs = _soft_impute_in_r(problem.values, "svd", min(R_THRESHOLDS), penalties).seconds
+    ours = best(partial(solve, named_solver("auto"), problem), repeats=2)
+    yield within("auto, chromosome", ours, "R softImpute, 20-step path", theirs, limit=1)
 
 
-def expression():
+def expression() -> Iterator[Row]:
+    """scikit-learn's imputers get the genes as rows, so that the features are the few arrays."""
     from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.impute import IterativeImputer, KNNImputer
 
     for study in ("eisen", "gasch"):
         problem, holdout = hide(Microarrays(study).load().problem(), Random())
-        x = np.array(problem.values)
-        fill = partial(genefill.complete, x)
-        ours, error = best(fill, 2), nrmse(holdout.truth, holdout.predicted(fill()))
+        values = np.array(problem.values)
+        complete = partial(genefill.complete, values)
+        ours = best(complete, repeats=2)
+        our_error = nrmse(holdout.truth, holdout.predicted(complete()))
         for imputer in (IterativeImputer(max_iter=3), KNNImputer(n_neighbors=10, weights="distance")):
             with warnings.catch_warnings(action="ignore"):
-                theirs, whole = once(partial(imputer.fit_transform, x.T))
-            peer = f"{type(imputer).__name__} (NRMSE {nrmse(holdout.truth, holdout.predicted(whole.T)):.3f})"
-            yield faster(f"auto, {study} (NRMSE {error:.3f})", ours, peer, theirs, None)
+                theirs, completed = once(partial(imputer.fit_transform, values.T))
+            their_error = nrmse(holdout.truth, holdout.predicted(completed.T))
+            peer = f"{type(imputer).__name__} (NRMSE {their_error:.3f})"
+            yield faster(f"auto, {study} (NRMSE {our_error:.3f})", ours, peer, theirs)
 
 
-_CASES = soft_impute, ngmc, knn, mcimpute, magic, nnscb, lp_slgn, ensemble, auto, expression
-ALL = {case.__name__: case for case in _CASES}
+CASES = {
+    case.__name__: case
+    for case in (soft_impute, ngmc, knn, mcimpute, magic, nnscb, lp_slgn, ensemble, auto, expression)
+}

@@ -1,18 +1,20 @@
 """Every solver, scorer, format and report on generated data, at three sizes and in other shapes."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.harness import CAP_SECONDS, command, duration, gigabytes, isolated, once
-from benchmarks.overheads import quietly, store_of
+from benchmarks.harness import Case, Row, duration, gigabytes, isolated, once, time_in_process, time_python
+from benchmarks.stores import enlarged_store
 from genefill import Fit
 from genefill.io.completed import Completed
 from genefill.io.destination import Destination, write_all
 from genefill.io.reading import read
-from genefill.numerics.timing import timed
+from genefill.numerics.timing import Timing, timed
 from genefill.runs import pipeline
 from genefill.runs.hydra.composer import Composer
 from genefill.scoring.base import Trial
@@ -20,106 +22,260 @@ from genefill.solvers.base import solve
 from genefill.solvers.registry import named_solver, solver_configs
 from genefill.tracking.store import Store
 
-CASES = ["small", "usual", "×10", "tall", "wide", "1% missing", "90% missing"]
-SOLVER_COLUMNS = ["solver", "data", *CASES, "growth", "compiling", "in a sweep", "command", "peak memory"]
-OTHER_COLUMNS = ["what", *CASES[:3], "growth", "peak memory"]
+SIZES = ["small", "usual", "×10"]
+"""The variants of a dataset that everything is timed on. The last has ten times the usual number of entries."""
 
-# The dataset, the options that set its two sides, and those sides for the first five cases.
-FAMILIES = {
-    "screen": ("synthetic", "genes", "library", [(50, 60), (400, 500), (1265, 1581), (2000, 100), (100, 2000)]),
-    "counts": ("synthetic_counts", "cells", "genes", [(100, 200), (500, 1500), (5000, 1500), (2500, 300), (150, 5000)]),
-    "expression": ("synthetic_modules", "samples", "genes", [(15, 60), (40, 400), (40, 4000), (160, 100), (12, 1333)]),
-}
+UNUSUAL_FRACTIONS = {"1% missing": 0.01, "90% missing": 0.9}
+"""The variants that have the usual size, and another share of their entries hidden."""
 
+USUAL_FRACTION = 0.2
+"""The share of the entries that is hidden in every other variant."""
 
-def _overrides(family, case, solver, shrink=1.0):
-    dataset, first, second, sizes = FAMILIES[family]
-    rows, columns = sizes[CASES.index(case) if case in CASES[:5] else 1]
-    fraction = {"1% missing": 0.01, "90% missing": 0.9}.get(case, 0.2)
-    sides = [f"dataset.{first}={rows}", f"dataset.{second}={round(columns * shrink)}"]
-    return [f"dataset={dataset}", *sides, "dataset.seed=77", f"missingness.fraction={fraction}", f"solver={solver}"]
+VARIANTS = [*SIZES, "tall", "wide", *UNUSUAL_FRACTIONS]
+"""The variants that solvers are timed on."""
 
+DATASET_SEED = 77
+"""It is not the default seed, so that the data are ones that nothing was tuned on."""
 
-def _trial(overrides):
-    setup = pipeline.set_up(Composer().single(overrides))
-    return setup, *setup.hidden()
+MOST_SECONDS = 120
+"""A fit at ten times the size that might take longer than this is extrapolated from twice the size."""
 
+WORST_SLOWDOWN = 30
+"""How many times as long ten times the entries might take. This is about a growth exponent of 1.5."""
 
-def _growth(usual, large):
-    """The exponent of time in the number of entries."""
-    return f"{np.log10(large / usual):.1f}"
+SOLVER_COLUMNS = ["solver", "data", *VARIANTS, "growth", "compiling", "in a sweep", "command", "peak memory"]
+OTHER_COLUMNS = ["what", *SIZES, "growth", "peak memory"]
 
 
-def _solver_times(name, family):
-    def timing(case, shrink=1.0):
-        setup, problem, _ = _trial(_overrides(family, case, name, shrink))
-        with timed() as found:
-            solve(setup.solver, problem)
-        return found
+class Family(NamedTuple):
+    """A generated dataset, the two options that set its sides, and those sides for each variant."""
 
-    compiling = timing("usual").compile_seconds
-    seconds = {case: timing(case).solve_seconds for case in CASES if case != "×10"}
-    if extrapolated := 30 * seconds["usual"] > CAP_SECONDS:
-        seconds["×10"] = seconds["usual"] * (timing("×10", 0.2).solve_seconds / seconds["usual"]) ** np.log2(10)
+    name: str
+    kind: str
+    dataset: str
+    rows_option: str
+    columns_option: str
+    shapes: dict[str, tuple[int, int]]
+
+
+SCREEN = Family(
+    name="screen",
+    kind="interactions",
+    dataset="synthetic",
+    rows_option="genes",
+    columns_option="library",
+    shapes={"small": (50, 60), "usual": (400, 500), "×10": (1265, 1581), "tall": (2000, 100), "wide": (100, 2000)},
+)
+COUNTS = Family(
+    name="counts",
+    kind="counts",
+    dataset="synthetic_counts",
+    rows_option="cells",
+    columns_option="genes",
+    shapes={"small": (100, 200), "usual": (500, 1500), "×10": (5000, 1500), "tall": (2500, 300), "wide": (150, 5000)},
+)
+EXPRESSION = Family(
+    name="expression",
+    kind="expression",
+    dataset="synthetic_modules",
+    rows_option="samples",
+    columns_option="genes",
+    shapes={"small": (15, 60), "usual": (40, 400), "×10": (40, 4000), "tall": (160, 100), "wide": (12, 1333)},
+)
+
+
+def _overrides(family: Family, variant: str, solver: str, column_share: float = 1.0) -> list[str]:
+    """The arguments of `genefill run` for a variant, with only `column_share` of its columns."""
+    if variant in UNUSUAL_FRACTIONS:
+        rows, columns = family.shapes["usual"]
+        fraction = UNUSUAL_FRACTIONS[variant]
     else:
-        seconds["×10"] = timing("×10").solve_seconds
-    Store(None, name)
-    sweep = quietly("run", "-m", *_overrides(family, "usual", name), "seed=1,2", f"tracking.experiment={name}") / 2
-    return seconds, extrapolated, compiling, sweep
+        rows, columns = family.shapes[variant]
+        fraction = USUAL_FRACTION
+    return [
+        f"dataset={family.dataset}",
+        f"dataset.{family.rows_option}={rows}",
+        f"dataset.{family.columns_option}={round(columns * column_share)}",
+        f"dataset.seed={DATASET_SEED}",
+        f"missingness.fraction={fraction}",
+        f"solver={solver}",
+    ]
 
 
-def _solver(name):
-    kinds = named_solver(name).kinds
-    for family, kind in (("screen", "interactions"), ("counts", "counts"), ("expression", "expression")):
-        if kind in kinds and (kind == kinds[0] or name == "auto"):
-            (seconds, extrapolated, compiling, sweep), peak = isolated(_solver_times, name, family)
-            cold = command("-m", "genefill", "run", *_overrides(family, "usual", name))
-            times = [duration(seconds[case]) + "†" * (extrapolated and case == "×10") for case in CASES]
-            growth = _growth(seconds["usual"], seconds["×10"])
-            yield [name, family, *times, growth, *map(duration, (compiling, sweep, cold)), gigabytes(peak)]
+def _set_up(overrides: list[str]) -> pipeline.Setup:
+    return pipeline.set_up(Composer().single(overrides))
 
 
-def _scorer_times(name, family, solver):
-    seconds = []
-    for case in ("small", *CASES[:3]):  # the first pays for imports
-        setup, problem, holdout = _trial([*_overrides(family, case, solver), *[f"scorer=[{name}]"] * name.islower()])
-        scorer = next(found for found in setup.scorers if type(found).__name__.lower() == name.lower())
-        fit = solve(replace(setup.solver, rank=6) if solver == "nnscb" else setup.solver, problem)
-        seconds.append(once(partial(scorer.score, Trial(setup.dataset, problem, holdout, fit)))[0])
-    return {f"scorer {name}": seconds[1:]}
+def _growth(usual_seconds: float, tenfold_seconds: float) -> str:
+    """The exponent of time in the number of entries."""
+    return f"{np.log10(tenfold_seconds / usual_seconds):.1f}"
 
 
-def _format_times(suffix):
-    writing, reading = [], []
-    for case in ("small", *CASES[:3]):
-        setup, problem, _ = _trial(_overrides("screen", case, "zeros"))
+class SolverTimes(NamedTuple):
+    """One solver's times on one family, in seconds.
+
+    Attributes:
+        by_variant: A warm fit of each variant.
+        extrapolated: Whether the time at ten times the size was extrapolated.
+        compiling: The first call's compilation, at the usual size.
+        in_a_sweep: A whole run within a sweep, at the usual size.
+    """
+
+    by_variant: dict[str, float]
+    extrapolated: bool
+    compiling: float
+    in_a_sweep: float
+
+
+def _time_solve(solver: str, family: Family, variant: str, column_share: float = 1.0) -> Timing:
+    setup = _set_up(_overrides(family, variant, solver, column_share))
+    problem, _ = setup.hidden()
+    with timed() as timing:
+        solve(setup.solver, problem)
+    return timing
+
+
+def _solver_times(solver: str, family: Family) -> SolverTimes:
+    compiling = _time_solve(solver, family, "usual").compile_seconds
+    seconds = {variant: _time_solve(solver, family, variant).solve_seconds for variant in VARIANTS if variant != "×10"}
+
+    extrapolated = WORST_SLOWDOWN * seconds["usual"] > MOST_SECONDS
+    if extrapolated:
+        at_twice_the_size = _time_solve(solver, family, "×10", column_share=2 / 10).solve_seconds
+        slowdown_per_doubling = at_twice_the_size / seconds["usual"]
+        seconds["×10"] = seconds["usual"] * slowdown_per_doubling ** np.log2(10)
+    else:
+        seconds["×10"] = _time_solve(solver, family, "×10").solve_seconds
+
+    Store(None, solver)  # The database is made now, so that the sweep's time doesn't include that.
+    overrides = _overrides(family, "usual", solver)
+    two_runs = time_in_process("run", "-m", *overrides, "seed=1,2", f"tracking.experiment={solver}")
+    return SolverTimes(seconds, extrapolated, compiling, in_a_sweep=two_runs / 2)
+
+
+def _solver_rows(solver: str) -> Iterator[Row]:
+    """A solver is timed on the first kind of data that it declares. `auto` differs by kind, so it gets them all."""
+    kinds = named_solver(solver).kinds
+    if solver != "auto":
+        kinds = kinds[:1]
+    for family in (SCREEN, COUNTS, EXPRESSION):
+        if family.kind in kinds:
+            yield _solver_row(solver, family)
+
+
+def _solver_row(solver: str, family: Family) -> Row:
+    times, peak_bytes = isolated(_solver_times, solver, family)
+    whole_command = time_python("-m", "genefill", "run", *_overrides(family, "usual", solver))
+    durations = {variant: duration(times.by_variant[variant]) for variant in VARIANTS}
+    if times.extrapolated:
+        durations["×10"] += "†"
+    return [
+        solver,
+        family.name,
+        *durations.values(),
+        _growth(times.by_variant["usual"], times.by_variant["×10"]),
+        duration(times.compiling),
+        duration(times.in_a_sweep),
+        duration(whole_command),
+        gigabytes(peak_bytes),
+    ]
+
+
+def solver_cases() -> dict[str, Case]:
+    return {f"solver={solver}": partial(_solver_rows, solver) for solver in solver_configs()}
+
+
+class ScorerCase(NamedTuple):
+    """A scorer, and the data and the solver that give it something to score.
+
+    A scorer that must be asked for is named by its config, and one that always runs by its class.
+    """
+
+    name: str
+    family: Family
+    solver: str
+    asked_for: bool = True
+
+
+SCORERS = [
+    ScorerCase("HiddenEntries", SCREEN, "mean", asked_for=False),
+    ScorerCase("clustering", SCREEN, "mean"),
+    ScorerCase("CellTypes", COUNTS, "count_model", asked_for=False),
+    ScorerCase("separability", COUNTS, "count_model"),
+    ScorerCase("embedding", COUNTS, "count_model"),
+    ScorerCase("dispersion", COUNTS, "count_model"),
+    ScorerCase("zeros", COUNTS, "count_model"),
+    ScorerCase("differential", COUNTS, "count_model"),
+    ScorerCase("Modules", EXPRESSION, "nnscb", asked_for=False),
+    ScorerCase("Edges", EXPRESSION, "lp_slgn", asked_for=False),
+    ScorerCase("topology", EXPRESSION, "lp_slgn"),
+]
+
+TimesBySize = dict[str, list[float]]
+"""For each thing that was timed, its seconds at each of `SIZES`."""
+
+
+def _scorer_times(case: ScorerCase) -> TimesBySize:
+    _time_scorer(case, "small")  # The first call pays for imports.
+    return {f"scorer {case.name}": [_time_scorer(case, size) for size in SIZES]}
+
+
+def _time_scorer(case: ScorerCase, size: str) -> float:
+    overrides = _overrides(case.family, size, case.solver)
+    if case.asked_for:
+        overrides.append(f"scorer=[{case.name}]")
+    if case.solver == "nnscb":
+        overrides.append("solver.rank=6")  # This is the number of planted modules, and giving it saves tuning.
+    setup = _set_up(overrides)
+    problem, holdout = setup.hidden()
+    trial = Trial(setup.dataset, problem, holdout, solve(setup.solver, problem))
+    scorer = next(scorer for scorer in setup.scorers if type(scorer).__name__.lower() == case.name.lower())
+    return once(partial(scorer.score, trial)).seconds
+
+
+def _format_times(suffix: str) -> TimesBySize:
+    writing = []
+    reading = []
+    # The first round pays for imports, and is left out of the results.
+    for size in ("small", *SIZES):
+        setup = _set_up(_overrides(SCREEN, size, "zeros"))
+        problem, _ = setup.hidden()
         completed = Completed(replace(setup.dataset, values=problem.values), Fit(estimate=setup.dataset.values))
         destination = Destination(Path(f"out{suffix}"))
         writing.append(once(lambda d=destination, c=completed: write_all(d.writers(c)))[0])
-        reading.append(once(partial(read, destination.path))[0])
+        reading.append(once(partial(read, destination.path)).seconds)
     return {f"writing {suffix}": writing[1:], f"reading {suffix}": reading[1:]}
 
 
-def _report_times():
-    quietly("run", "-m", "solver=mean,lls", "seed=range(10)", "tracking.uri=twenty")
-    stores = ["twenty", *(store_of(copies, "twenty", f"times{copies}") for copies in (1, 10, 100))]
-    seconds = [quietly("report", "genefill", "--uri", store, "-o", "page.html") for store in stores]
-    return {"`report -o` on 20, 200 and 2,000 runs": seconds[1:]}
+def _report_times() -> TimesBySize:
+    time_in_process("run", "-m", "solver=mean,lls", "seed=range(10)", "tracking.uri=twenty")
+    stores = [enlarged_store("twenty", f"times{copies}", copies) for copies in (1, 10, 100)]
+    _time_report("twenty")  # The first call pays for imports.
+    return {"`report -o` on 20, 200 and 2,000 runs": [_time_report(store) for store in stores]}
 
 
-def _other(work, *arguments):
-    found, peak = isolated(work, *arguments)
-    for what, seconds in found.items():
-        yield [what, *map(duration, seconds), _growth(*seconds[1:]), gigabytes(peak)]
+def _time_report(store: str) -> float:
+    return time_in_process("report", "genefill", "--uri", store, "-o", "page.html")
 
 
-SOLVERS = {f"solver={name}": partial(_solver, name) for name in solver_configs()}
-_SCORERS = {
-    ("screen", "mean"): ["HiddenEntries", "clustering"],
-    ("counts", "count_model"): ["CellTypes", "separability", "embedding", "dispersion", "zeros", "differential"],
-    ("expression", "nnscb"): ["Modules"],
-    ("expression", "lp_slgn"): ["Edges", "topology"],
-}
-OTHERS = {f"scorer={n}": partial(_other, _scorer_times, n, *given) for given, names in _SCORERS.items() for n in names}
-OTHERS |= {s: partial(_other, _format_times, s) for s in (".tsv", ".xlsx", ".parquet", ".npy", ".h5ad")}
-OTHERS["report"] = partial(_other, _report_times)
+def _rows_by_size(measure: Callable[..., TimesBySize], *arguments: object) -> Iterator[Row]:
+    times, peak_bytes = isolated(measure, *arguments)
+    for what, (small, usual, tenfold) in times.items():
+        yield [
+            what,
+            duration(small),
+            duration(usual),
+            duration(tenfold),
+            _growth(usual, tenfold),
+            gigabytes(peak_bytes),
+        ]
+
+
+def other_cases() -> dict[str, Case]:
+    cases: dict[str, Case] = {}
+    for scorer in SCORERS:
+        cases[f"scorer={scorer.name}"] = partial(_rows_by_size, _scorer_times, scorer)
+    for suffix in (".tsv", ".xlsx", ".parquet", ".npy", ".h5ad"):
+        cases[suffix] = partial(_rows_by_size, _format_times, suffix)
+    cases["report"] = partial(_rows_by_size, _report_times)
+    return cases

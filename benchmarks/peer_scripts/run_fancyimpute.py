@@ -6,7 +6,8 @@ import time
 import numpy as np
 from fancyimpute import SoftImpute
 
-x = np.load(sys.argv[1])
+values = np.load(sys.argv[1])
+penalty = float(sys.argv[2])
 start = time.perf_counter()
-SoftImpute(shrinkage_value=float(sys.argv[2]), verbose=False).fit_transform(x)
+SoftImpute(shrinkage_value=penalty, verbose=False).fit_transform(values)
 print([time.perf_counter() - start])

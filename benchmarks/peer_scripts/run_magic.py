@@ -9,12 +9,14 @@ import numpy as np
 from scipy import sparse
 
 warnings.simplefilter("ignore")
-counts = sparse.load_npz(sys.argv[1]).toarray()
+counts_file, result_file = sys.argv[1:]
+counts = sparse.load_npz(counts_file).toarray()
+
 start = time.perf_counter()
-sizes = counts.sum(axis=1, keepdims=True)
-roots = magic.MAGIC(n_jobs=-1, random_state=0, verbose=0).fit_transform(
-    np.sqrt(counts * np.median(sizes) / sizes), genes="all_genes"
-)
+library_sizes = counts.sum(axis=1, keepdims=True)
+roots = np.sqrt(counts * np.median(library_sizes) / library_sizes)
+smoothed = magic.MAGIC(n_jobs=-1, random_state=0, verbose=0).fit_transform(roots, genes="all_genes")
 seconds = time.perf_counter() - start
-np.save(sys.argv[2], np.asarray(roots, np.float32))
+
+np.save(result_file, np.asarray(smoothed, np.float32))
 print([seconds])
