@@ -1,8 +1,12 @@
+"""Fixtures for all tests. Each test runs in an empty working folder of its own."""
+
 import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,12 +16,21 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-if os.environ.get("GENEFILL_DATA"):  # tests change the working folder
+# Tests change the working folder, so a relative path would stop pointing at the data.
+if os.environ.get("GENEFILL_DATA"):
     os.environ["GENEFILL_DATA"] = str(Path(os.environ["GENEFILL_DATA"]).resolve())
+
+
+class Ended(NamedTuple):
+    """A command's exit status, and what it printed to stdout followed by what it printed to stderr."""
+
+    status: int
+    output: str
 
 
 @pytest.fixture
 def real_data():
+    """The folder of the published data. Without it, the test is skipped."""
     if not os.environ.get("GENEFILL_DATA"):
         pytest.skip("needs the published data: set GENEFILL_DATA")
     return Path(os.environ["GENEFILL_DATA"])
@@ -32,6 +45,7 @@ def _own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def _empty_database(tmp_path_factory):
+    """Creating MLflow's tables is slow, so it is done once and tests copy the file."""
     from genefill.tracking.store import Store
 
     folder = tmp_path_factory.mktemp("store")
@@ -41,35 +55,43 @@ def _empty_database(tmp_path_factory):
 
 @pytest.fixture
 def runs(tmp_path, _empty_database):
-    """Puts a real store in mlruns/, and gives a function that lists an experiment's runs."""
+    """Puts a real store in mlruns/, and gives a function that lists an experiment's runs, newest first."""
     from genefill.tracking.store import Store
 
     (tmp_path / "mlruns").mkdir()
     shutil.copy(_empty_database, tmp_path / "mlruns")
-    return lambda experiment="genefill", where="": Store(None, experiment).runs(where)
+
+    def list_runs(experiment="genefill", where=""):
+        return Store(None, experiment).runs(where)
+
+    return list_runs
 
 
 @pytest.fixture
 def cli(runs, capsys):
-    """Runs a command in this process, and gives its status and all that it printed."""
+    """Gives a function that runs a command in this process."""
     from genefill.cli.main import main
 
     def call(*arguments):
         status = main([str(argument) for argument in arguments])
-        return status, "".join(capsys.readouterr())
+        printed = capsys.readouterr()
+        return Ended(status, printed.out + printed.err)
 
     return call
 
 
 @pytest.fixture
 def spawn():
-    """Starts a command in its own process."""
+    """Gives a function that starts a command in its own process. The processes are killed after the test."""
     started = []
 
-    def start(*arguments, **more):
+    def start(*arguments, **popen_options):
         command = [sys.executable, "-m", "genefill", *map(str, arguments)]
-        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **more))
-        return started[-1]
+        process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **popen_options
+        )
+        started.append(process)
+        return process
 
     yield start
     for process in started:
@@ -78,12 +100,26 @@ def spawn():
 
 
 @pytest.fixture
+def spawn_until_hanging(spawn):
+    """As `spawn`, but the function returns only once the solver `toy` hangs, or the process has ended."""
+
+    def start(*arguments):
+        process = spawn(*arguments)
+        while not Path("hanging").exists() and process.poll() is None:
+            time.sleep(0.05)
+        return process
+
+    return start
+
+
+@pytest.fixture
 def plugins(tmp_path, monkeypatch):
-    """A user's folder with the solver `toy`, which files in the working folder steer."""
+    """A user's config folder with the solver `toy`, which reference/toy_solver.py describes."""
     folder = tmp_path / "mine"
     (folder / "solver").mkdir(parents=True)
     (folder / "solver" / "toy.yaml").write_text("_target_: toy_solver.Toy\n")
     shutil.copy(Path(__file__).parent / "reference" / "toy_solver.py", folder)
+    # A command adds the folder to sys.path and imports the solver. Neither may carry over to the next test.
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.delitem(sys.modules, "toy_solver", raising=False)
     return folder

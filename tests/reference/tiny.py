@@ -9,15 +9,28 @@ from genefill.datasets.synthetic_expression import SyntheticModules, SyntheticNe
 
 @dataclass(frozen=True)
 class Tiny:
+    """A small generated dataset of the same sort as the one named `like`."""
+
     like: str
 
     def load(self):
         if self.like in ("esp", "chromosome", "signalling", "plasma", "norman", "synthetic"):
-            dataset = Synthetic(genes=40, symmetric=True).load()
-            return replace(dataset, priors=dict.fromkeys(("ppi", "go"), dataset.priors["network"]))
+            return _interaction_map()
         if self.like in ("gasch", "eisen", "synthetic_modules"):
-            return SyntheticModules(12, 30, 2).load()
+            return SyntheticModules(samples=12, genes=30, modules=2).load()
         if self.like.startswith(("dream4", "eisen", "synthetic_network")):
-            dataset = SyntheticNetwork(8, 6, series=2).load()
-            return replace(dataset, columns=dataset.columns[:-1].insert(5, "YBR088C"))
-        return SyntheticCounts(30, 40, 2, depth=10).load()
+            return _time_series()
+        return SyntheticCounts(cells=30, genes=40, types=2, depth=10).load()
+
+
+def _interaction_map():
+    """The experiments ask for the published maps' networks by name."""
+    dataset = Synthetic(genes=40, symmetric=True).load()
+    network = dataset.priors["network"]
+    return replace(dataset, priors={"ppi": network, "go": network})
+
+
+def _time_series():
+    """The experiment on Eisen's time series names the gene YBR088C."""
+    dataset = SyntheticNetwork(samples=8, genes=6, series=2).load()
+    return replace(dataset, columns=dataset.columns[:-1].insert(5, "YBR088C"))

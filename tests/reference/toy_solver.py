@@ -1,4 +1,8 @@
-"""A solver from outside the package. Files in the working folder make it fail, hang or get worse."""
+"""A solver from outside the package, which a test steers through files in the working folder.
+
+With `fail-SEED` the run of that seed raises. With `hang-SEED` it creates `hanging`, and waits until `hang-SEED` is
+removed. With `worse` every estimate is off by one.
+"""
 
 import time
 from dataclasses import dataclass
@@ -11,6 +15,8 @@ import genefill
 
 @dataclass(frozen=True)
 class Toy:
+    """Each column's mean, plus `offset`."""
+
     offset: float = 0.0
 
     kinds = ("interactions",)
@@ -22,5 +28,7 @@ class Toy:
         while Path(f"hang-{problem.seed}").exists():
             Path("hanging").touch()
             time.sleep(0.05)
-        means = np.nanmean(problem.values, axis=0) + self.offset + Path("worse").exists()
+        means = np.nanmean(problem.values, axis=0) + self.offset
+        if Path("worse").exists():
+            means += 1
         return genefill.Fit(estimate=np.broadcast_to(means, problem.shape))

@@ -1,3 +1,5 @@
+"""The packaged experiments."""
+
 from dataclasses import replace
 
 import pytest
@@ -7,25 +9,32 @@ from genefill.runs.sweeps.sweep import sweep
 from genefill.solvers.registry import solver_configs
 
 
+def one_of_each_sort(jobs):
+    """The first job for each solver, pattern, set of scorers and set of swept options."""
+    first_by_sort = {}
+    for job in jobs:
+        swept_options = tuple(text.partition("=")[0] for text in job.swept)
+        sort = (job.names["solver"], job.names["missingness"], tuple(job.config["scorer"]), swept_options)
+        first_by_sort.setdefault(sort, job)
+    return list(first_by_sort.values())
+
+
+def on_tiny_data(job):
+    tiny = {"_target_": "reference.tiny.Tiny", "like": job.names["dataset"]}
+    return replace(job, config=job.config | {"dataset": tiny})
+
+
 @pytest.mark.parametrize("name", Composer().choices["experiment"])
 def test_runs_at_a_tiny_size(name, runs):
     plan = Composer().plan([f"experiment={name}", "seed=0"])
-    sorts = {}
-    for job in plan.jobs:
-        tiny = {"_target_": "reference.tiny.Tiny", "like": job.names["dataset"]}
-        sort = (
-            job.names["solver"],
-            job.names["missingness"],
-            *job.config["scorer"],
-            *(text.split("=")[0] for text in job.swept),
-        )
-        sorts.setdefault(sort, replace(job, config=job.config | {"dataset": tiny}))
-    result = sweep(replace(plan, jobs=list(sorts.values())))
     assert plan.is_sweep
-    assert [
-        (o.job.name, o.message) for o in result.outcomes if o.status != "finished" or "left out:" in o.message
-    ] == []
+
+    result = sweep(replace(plan, jobs=[on_tiny_data(job) for job in one_of_each_sort(plan.jobs)]))
+    for outcome in result.outcomes:
+        assert outcome.status == "finished", f"{outcome.job.name}: {outcome.message}"
+        assert "left out:" not in outcome.message, outcome.job.name
 
 
 def test_the_regression_experiment_has_every_solver():
-    assert {job.names["solver"] for job in Composer().plan(["experiment=regression"]).jobs} == set(solver_configs())
+    jobs = Composer().plan(["experiment=regression"]).jobs
+    assert {job.names["solver"] for job in jobs} == set(solver_configs())

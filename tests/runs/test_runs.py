@@ -1,7 +1,8 @@
+"""A single run: what it records, and how it fails."""
+
 import shutil
 import signal
 import socket
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -14,19 +15,21 @@ from genefill.tracking.store import Store
 SMALL = ["dataset.genes=30", "dataset.library=40"]
 
 
-def artifacts(run_id, uri=None):
+def artifact_names(run_id, uri=None):
     return {artifact.path for artifact in Store(uri, "genefill").client.list_artifacts(run_id)}
 
 
 def test_a_run_records_all_that_is_needed_to_trust_and_repeat_it(runs):
     result = genefill.run([*SMALL, "missingness=cross", "seed=3"])
     (run,) = runs()
-    assert (run.info.status, run.info.run_id) == ("FINISHED", result.run_id)
-    assert (run.data.params["seed"], run.data.params["solver.penalty"]) == ("3", "None")
+    assert run.info.status == "FINISHED"
+    assert run.info.run_id == result.run_id
+    assert run.data.params["seed"] == "3"
+    assert run.data.params["solver.penalty"] == "None"
     assert float(run.data.params["chosen.penalty"]) == result.chosen["penalty"]
     assert {"solve_seconds", "compile_seconds", "objective"} <= set(run.data.metrics)
     assert {"genefill.data_checksum", "genefill.versions", "mlflow.source.git.commit"} <= set(run.data.tags)
-    assert {"config.yaml", "predictions.csv", "fit.png", "validation.csv"} <= artifacts(result.run_id)
+    assert {"config.yaml", "predictions.csv", "fit.png", "validation.csv"} <= artifact_names(result.run_id)
     predictions = pd.read_csv(result.folder / "predictions.csv")
     assert run.data.metrics["pearson"] == pytest.approx(predictions.truth.corr(predictions.predicted))
 
@@ -34,53 +37,60 @@ def test_a_run_records_all_that_is_needed_to_trust_and_repeat_it(runs):
 def test_a_moved_store_still_has_its_artifacts(runs):
     result = genefill.run([*SMALL, "solver=mean"])
     shutil.move("mlruns", "März 100%")
-    assert "predictions.csv" in artifacts(result.run_id, "März 100%")
+    assert "predictions.csv" in artifact_names(result.run_id, "März 100%")
 
 
 def test_a_completed_matrix_is_an_artifact_unless_it_is_large(runs, monkeypatch):
     Path("scores (März).csv").write_text("gene,s1,s2\ng1,1.5,\ng2,2,3\ng3,4,5\n")
     overrides = ["dataset=file", "dataset.path=scores (März).csv", "missingness=none", "solver=mean"]
     small = genefill.run(overrides)
-    assert "completed.tsv" in artifacts(small.run_id)
-    assert pd.read_table(small.folder / "completed.tsv", index_col=0).notna().sum().to_dict() == {"s1": 3, "s2": 3}
+    assert "completed.tsv" in artifact_names(small.run_id)
+    completed = pd.read_table(small.folder / "completed.tsv", index_col=0)
+    assert completed.count().to_dict() == {"s1": 3, "s2": 3}
+
     monkeypatch.setattr(run_folder, "LARGEST_ARTIFACT", 10)
     large = genefill.run(overrides)
-    assert "completed.tsv" not in artifacts(large.run_id)
-    assert runs()[0].data.tags["genefill.io.completed.path"] == str(large.folder / "completed.tsv")
+    assert "completed.tsv" not in artifact_names(large.run_id)
+    assert runs()[0].data.tags["genefill.completed.path"] == str(large.folder / "completed.tsv")
 
 
 def test_a_failure_is_recorded_with_its_cause(cli, runs, plugins):
     Path("fail-0").touch()
-    status, said = cli("run", "solver=toy", "--config-dir", plugins)
-    assert (status, said.count("\n"), runs()[0].info.status) == (1, 1, "FAILED")
-    assert "planted failure" in runs()[0].data.tags["genefill.cause"]
+    status, output = cli("run", "solver=toy", "--config-dir", plugins)
+    assert status == 1
+    assert output.count("\n") == 1
+    (run,) = runs()
+    assert run.info.status == "FAILED"
+    assert "planted failure" in run.data.tags["genefill.cause"]
 
 
-def test_an_interrupted_run_is_killed(runs, plugins, spawn):
+def test_an_interrupted_run_is_killed(runs, plugins, spawn_until_hanging):
     Path("hang-0").touch()
-    process = spawn("run", "solver=toy", "--config-dir", plugins)
-    while not Path("hanging").exists() and process.poll() is None:
-        time.sleep(0.05)
+    process = spawn_until_hanging("run", "solver=toy", "--config-dir", plugins)
     process.send_signal(signal.SIGTERM)
-    assert (process.wait(), runs()[0].info.status) == (130, "KILLED")
+    assert process.wait() == 130
+    assert runs()[0].info.status == "KILLED"
 
 
 def test_an_unreachable_server_is_reported_before_the_solve(cli, plugins):
-    Path("fail-0").touch()
-    with socket.socket() as reserved:
-        reserved.bind(("127.0.0.1", 0))
-        status, said = cli(
-            "run", "solver=toy", "-cd", plugins, f"tracking.uri=http://127.0.0.1:{reserved.getsockname()[1]}"
-        )
+    Path("fail-0").touch()  # If the solve were reached, the status would be 1.
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        port = not_listening.getsockname()[1]
+        status, output = cli("run", "solver=toy", "-cd", plugins, f"tracking.uri=http://127.0.0.1:{port}")
     assert status == 2
-    assert "can't use the MLflow store" in said
+    assert "can't use the MLflow store" in output
 
 
 def test_results_outlive_a_store_that_goes_away(cli, monkeypatch):
-    monkeypatch.setattr("mlflow.MlflowClient.log_artifact", lambda *_: (_ for _ in ()).throw(ConnectionError("gone")))
-    status, said = cli("run", *SMALL, "solver=mean")
+    def fail(*arguments):
+        raise ConnectionError("gone")
+
+    monkeypatch.setattr("mlflow.MlflowClient.log_artifact", fail)
+    status, output = cli("run", *SMALL, "solver=mean")
     assert status == 2
-    assert (Path(said.strip().rpartition("the results are in ")[2]) / "predictions.csv").exists()
+    folder = output.strip().rpartition("the results are in ")[2]
+    assert (Path(folder) / "predictions.csv").exists()
 
 
 def test_telemetry_is_off():
@@ -90,18 +100,20 @@ def test_telemetry_is_off():
 
 
 @pytest.mark.parametrize(
-    ("overrides", "cause"),
+    ("override", "cause"),
     [
-        (["solver.penalti=1"], "did you mean 'penalty'"),
-        (["dataset=esq"], "did you mean 'esp'"),
-        (["sed=1"], "did you mean 'seed'"),
-        (["dataset=file"], "dataset.path is needed"),
-        (["solver=mean,zeros"], "add -m"),
-        (["missingness.fraction=2"], "missingness.fraction=2"),
-        (["solver=mcimpute"], "takes counts"),
+        ("solver.penalti=1", "did you mean 'penalty'"),
+        ("dataset=esq", "did you mean 'esp'"),
+        ("sed=1", "did you mean 'seed'"),
+        ("dataset=file", "dataset.path is needed"),
+        ("solver=mean,zeros", "add -m"),
+        ("missingness.fraction=2", "missingness.fraction=2"),
+        ("solver=mcimpute", "takes counts"),
     ],
 )
-def test_a_bad_config_gets_one_line_and_no_run(cli, runs, overrides, cause):
-    status, said = cli("run", *overrides)
-    assert (status, said.count("\n"), runs()) == (2, 1, [])
-    assert cause in said
+def test_a_bad_config_gets_one_line_and_no_run(cli, runs, override, cause):
+    status, output = cli("run", override)
+    assert status == 2
+    assert output.count("\n") == 1
+    assert cause in output
+    assert runs() == []

@@ -1,65 +1,98 @@
-"""genefill run"""
+"""`genefill run`: one run or a sweep, and what is printed about it."""
 
 import sys
 from argparse import Namespace
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import TYPE_CHECKING
 
-from genefill.runs.hydra.composer import Composer
+from genefill.runs.hydra.composer import Composer, Plan
 from genefill.support.display import aligned, number
 
 if TYPE_CHECKING:
     from genefill.runs.pipeline import Result
     from genefill.runs.sweeps.sweep import Sweep
+    from genefill.runs.sweeps.worker import Outcome
+
+MOST_SCORE_ROWS = 40
+"""A sweep with more settings than fit on a screen prints no scores. `genefill report` has them."""
 
 
 def main(options: Namespace) -> int:
+    """The pipeline and MLflow are imported only after the config is composed, so that a mistake is refused quickly."""
     plan = Composer(options.config_dir).plan(options.overrides, options.multirun)
-    if not plan.is_sweep:
-        from genefill.runs.pipeline import execute
+    if plan.is_sweep:
+        return _run_sweep(plan)
 
-        _show_run(execute(plan.jobs[0]))
-        return 0
+    from genefill.runs.pipeline import execute
 
+    _show_run(execute(plan.jobs[0]))
+    return 0
+
+
+def _run_sweep(plan: Plan) -> int:
     from genefill.runs.sweeps.sweep import sweep
 
     for note in plan.notes:
         print(f"note: {note}")
     result = sweep(plan)
-    _show_scores(result)
+    _show_mean_scores(result)
     show_sweep(result)
     print(f"To compare them: genefill report {plan.jobs[0].experiment}")
-    return int(bool(result.having("failed") or result.trouble) or len(result.having("skipped")) == len(plan.jobs))
+
+    all_skipped = len(result.having("skipped")) == len(plan.jobs)
+    if result.having("failed") or result.trouble or all_skipped:
+        return 1
+    return 0
 
 
 def _show_run(result: "Result") -> None:
-    print(f"{result.name}\n{result.data}\n")
+    print(result.name)
+    print(result.data)
+    print()
     rows = [[name, number(value)] for name, value in result.metrics.items() if name != "converged"]
-    print(aligned(rows + [[f"chosen {name}", number(value)] for name, value in result.chosen.items()]))
-    print("".join(f"\nnote: {note}" for note in result.notes))
+    rows += [[f"chosen {name}", number(value)] for name, value in result.chosen.items()]
+    print(aligned(rows))
+    print()
+    for note in result.notes:
+        print(f"note: {note}")
     print(f"MLflow run {result.run_id}; files in {result.folder}")
 
 
-def _show_scores(result: "Sweep") -> None:
+def _show_mean_scores(result: "Sweep") -> None:
+    """Print each setting's headline metric, as a mean over its seeds."""
     from genefill.metrics import headline
 
-    scores: dict[tuple[str, str], list[float]] = {}
+    scores: dict[tuple[str, str], list[float]] = defaultdict(list)
     for outcome in result.outcomes:
-        if metric := headline(outcome.metrics):
-            scores.setdefault((outcome.job.name.rpartition(" ")[0], metric), []).append(outcome.metrics[metric])
-    rows = [[*key, number(sum(values) / len(values)), f"n={len(values)}"] for key, values in scores.items()]
-    if 0 < len(rows) <= 40:
+        metric = headline(outcome.metrics)
+        if metric:
+            scores[outcome.job.name_without_seed, metric].append(outcome.metrics[metric])
+    rows = [
+        [setting, metric, number(sum(values) / len(values)), f"n={len(values)}"]
+        for (setting, metric), values in scores.items()
+    ]
+    if 0 < len(rows) <= MOST_SCORE_ROWS:
         print(aligned(rows))
 
 
 def show_sweep(result: "Sweep") -> None:
-    for status, label in (("finished", "note"), ("skipped", "skipped")):
-        said = Counter((" ".join(o.job.names.values()), o.message) for o in result.having(status) if o.message)
-        for (names, message), count in said.items():
-            print(f"{label}: {names} ({count} runs): {message}")
+    """Print the runs' notes, what was skipped, what failed, and how many runs ended in each way."""
+    _show_messages("note", result.having("finished"))
+    _show_messages("skipped", result.having("skipped"))
     for outcome in result.having("failed"):
         print(f"failed: {outcome.job.name}: {outcome.message}", file=sys.stderr)
     if result.trouble:
         print(f"genefill: {result.trouble}; the results are in {result.folder}", file=sys.stderr)
-    counts = [f"{len(result.having(status))} {status}" for status in ("finished", "reused", "skipped", "failed")]
-    print(f"{len(result.outcomes)} runs: {', '.join(counts)}. MLflow parent {result.parent}")
+    counts = ", ".join(f"{count} {status}" for status, count in result.counts().items())
+    print(f"{len(result.outcomes)} runs: {counts}. MLflow parent {result.parent}")
+
+
+def _show_messages(label: str, outcomes: list["Outcome"]) -> None:
+    """Print a message once for all the runs of one dataset, pattern and solver that gave it."""
+    counts: Counter[tuple[str, str]] = Counter()
+    for outcome in outcomes:
+        if outcome.message:
+            names = " ".join(outcome.job.names.values())
+            counts[names, outcome.message] += 1
+    for (names, message), count in counts.items():
+        print(f"{label}: {names} ({count} runs): {message}")

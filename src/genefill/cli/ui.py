@@ -1,4 +1,4 @@
-"""genefill ui"""
+"""`genefill ui`: start MLflow's dashboard."""
 
 from argparse import Namespace
 

@@ -8,6 +8,13 @@ from pathlib import Path
 from typing import Any
 
 GROUPS = ("dataset", "missingness", "solver")
+"""The config groups from which every run has exactly one file."""
+
+DEFAULT_EXPERIMENT = "genefill"
+"""The MLflow experiment of a run that names none."""
+
+LONGEST_SLUG = 60
+"""Characters of a name that go into a file's name, which has other parts too and may not exceed 255 bytes."""
 
 
 @dataclass(frozen=True)
@@ -17,13 +24,15 @@ class Job:
     Attributes:
         config: All that decides the result: the three groups, the scorers and the seed.
         names: The name of each group's YAML file.
+        experiment, uri: The MLflow experiment and its store. ``None`` is the default store.
+        figures: Whether the scorers' figures are drawn.
         swept: The overrides that set this job apart in its sweep, other than its groups and seed.
         config_dir: The user's folder, from which plug-ins are imported.
     """
 
     config: dict[str, Any]
     names: dict[str, str]
-    experiment: str = "genefill"
+    experiment: str = DEFAULT_EXPERIMENT
     uri: str | None = None
     figures: bool = True
     swept: tuple[str, ...] = ()
@@ -32,18 +41,26 @@ class Job:
     @property
     def params(self) -> dict[str, Any]:
         """The config with each group's name in it, which the dashboard can then group and plot by."""
-        return self.config | {group: {"name": self.names[group], **self.config[group]} for group in GROUPS}
+        named_groups = {group: {"name": self.names[group], **self.config[group]} for group in GROUPS}
+        return self.config | named_groups
+
+    @property
+    def name_without_seed(self) -> str:
+        """Such as "esp cross knn neighbours=5". The repeats of one setting share it."""
+        return " ".join([*self.names.values(), *self.swept])
 
     @property
     def name(self) -> str:
-        return " ".join([*self.names.values(), *self.swept, f"seed={self.config['seed']}"])
+        return f"{self.name_without_seed} seed={self.config['seed']}"
 
 
 def new_folder(experiment: str, name: str) -> Path:
     """A path under outputs/ that no other command will choose."""
-    unique = f"{time.strftime('%Y%m%d-%H%M%S')}-{slug(name)}-{secrets.token_hex(4)}"
-    return Path.cwd() / "outputs" / slug(experiment) / unique
+    now = time.strftime("%Y%m%d-%H%M%S")
+    return Path.cwd() / "outputs" / slug(experiment) / f"{now}-{slug(name)}-{secrets.token_hex(4)}"
 
 
 def slug(text: str) -> str:
-    return re.sub(r"\W+", "-", text).strip("-")[:60] or "run"
+    """The text's words joined by hyphens, which is safe in a file's name."""
+    hyphenated = re.sub(r"\W+", "-", text).strip("-")
+    return hyphenated[:LONGEST_SLUG] or "run"

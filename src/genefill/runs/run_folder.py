@@ -1,6 +1,7 @@
 """A run's results as files. They are written before MLflow is told, so they outlive a store that fails."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,24 +17,33 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LARGEST_ARTIFACT = 50_000_000
-"""Of a larger file, MLflow gets the path and the checksum."""
+"""Bytes. Of a larger file MLflow gets only the path and the checksum, so that the store holds no second copy."""
+
+FIGURE_DPI = 110
+"""Dots per inch of a run's figures, which are meant for a screen."""
 
 
 def save(folder: Path, config: Mapping[str, Any], scores: Scores, figures: bool) -> None:
+    """Write the config, metrics, tables and files, and also the figures if they are wanted."""
     folder.mkdir(parents=True, exist_ok=True)
-    text = yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True)
-    (folder / "config.yaml").write_text(text, encoding="utf-8")
-    plain = {name: float(value) if value == value else None for name, value in scores.metrics.items()}
-    (folder / "metrics.json").write_text(json.dumps(plain, indent=1))
+    config_text = yaml.safe_dump(dict(config), sort_keys=False, allow_unicode=True)
+    (folder / "config.yaml").write_text(config_text, encoding="utf-8")
+
+    # JSON has no NaN, so an undefined metric is null.
+    metrics = {name: None if math.isnan(value) else float(value) for name, value in scores.metrics.items()}
+    (folder / "metrics.json").write_text(json.dumps(metrics, indent=1))
+
     for name, table in scores.tables.items():
         write_table(table, folder / f"{slug(name)}.csv")
     for name, write in scores.files.items():
         write(folder / name)
-    for name, draw in scores.figures.items() if figures else ():
-        drawn(draw).savefig(folder / f"{slug(name)}.png", dpi=110)
+    if figures:
+        for name, draw in scores.figures.items():
+            drawn(draw).savefig(folder / f"{slug(name)}.png", dpi=FIGURE_DPI)
 
 
 def drawn(draw: Callable[["Figure"], None]) -> "Figure":
+    """A new figure that `draw` has drawn on. Labels come from users' files, so a "$" in one starts no formula."""
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -45,8 +55,12 @@ def drawn(draw: Callable[["Figure"], None]) -> "Figure":
 
 def artifacts(folder: Path) -> tuple[list[Path], dict[str, str]]:
     """The files to send to MLflow, and tags that stand for those that are too large."""
-    paths = sorted(folder.iterdir())
-    large = [path for path in paths if path.stat().st_size > LARGEST_ARTIFACT]
-    tags = {f"genefill.{path.stem}.path": str(path) for path in large}
-    tags |= {f"genefill.{path.stem}.sha256": file_checksum(path) for path in large}
-    return [path for path in paths if path not in large], tags
+    files = []
+    tags = {}
+    for path in sorted(folder.iterdir()):
+        if path.stat().st_size <= LARGEST_ARTIFACT:
+            files.append(path)
+        else:
+            tags[f"genefill.{path.stem}.path"] = str(path)
+            tags[f"genefill.{path.stem}.sha256"] = file_checksum(path)
+    return files, tags

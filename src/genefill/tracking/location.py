@@ -6,9 +6,16 @@ import sqlite3
 from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
-from urllib.parse import quote, unquote, urlparse
+from urllib.parse import unquote, urlparse
 
 SQLITE = "sqlite:///"
+"""What precedes the file's path in the address of a SQLite database."""
+
+FOLDER_DIGITS = 16
+"""An experiment's artifacts are in a folder named by this many digits of its name's hash, so any name is safe."""
+
+BUSY_TIMEOUT_SECONDS = 60
+"""How long to wait for a database that another process is writing to."""
 
 
 def resolved(uri: str | None) -> str:
@@ -16,35 +23,57 @@ def resolved(uri: str | None) -> str:
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or "mlruns"
     if uri.startswith("file:"):
         uri = unquote(urlparse(uri).path)
-    if "://" in uri and not uri.startswith(SQLITE):
-        return uri
-    path = database(uri) or Path(uri).expanduser()
-    path = path if uri.startswith(SQLITE) or path.suffix == ".db" else path / "mlflow.db"
-    return SQLITE + re.sub(r"[?%]", lambda mark: quote(mark[0]), str(path.resolve()))
+
+    file = database(uri)
+    if file is None:
+        if "://" in uri:
+            return uri
+        file = Path(uri).expanduser()
+        if file.suffix != ".db":
+            file = file / "mlflow.db"
+    # In an address, "%" would start an escape and "?" the options.
+    return SQLITE + str(file.resolve()).replace("%", "%25").replace("?", "%3F")
 
 
 def database(uri: str) -> Path | None:
-    return Path(unquote(uri.removeprefix(SQLITE).partition("?")[0])) if uri.startswith(SQLITE) else None
+    """The file of a SQLite store, and None for any other kind of store."""
+    if not uri.startswith(SQLITE):
+        return None
+    path, _, _options = uri.removeprefix(SQLITE).partition("?")
+    return Path(unquote(path))
 
 
 def shown(uri: str) -> str:
-    """Without a password."""
-    return str(database(uri) or re.sub(r"//[^/]*@", "//", uri))
+    """The store's place for a message: its file, or else its address without a user name or password."""
+    file = database(uri)
+    if file:
+        return str(file)
+    return re.sub(r"//[^/]*@", "//", uri)
 
 
 def artifact_location(file: Path, experiment: str) -> str:
-    return (file.parent / "artifacts" / sha256(experiment.encode()).hexdigest()[:16]).as_uri()
+    """The address of the folder, beside the database, for an experiment's artifacts."""
+    return _beside(file, sha256(experiment.encode()).hexdigest()[:FOLDER_DIGITS])
 
 
 def follow_move(file: Path) -> None:
     """MLflow stores absolute paths. Point them at the artifacts that now lie beside the database."""
-    with closing(sqlite3.connect(file, timeout=60)) as connection, connection:
-        experiments = connection.execute("SELECT experiment_id, artifact_location FROM experiments")
-        for number, old in experiments.fetchall():
-            if ours := re.fullmatch(r"file://.*/artifacts/([0-9a-f]{16})", old or ""):
-                new = (file.parent / "artifacts" / ours[1]).as_uri()
-                for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")) * (new != old):
-                    connection.execute(
-                        f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?",
-                        (old, new, number),
-                    )
+    with closing(sqlite3.connect(file, timeout=BUSY_TIMEOUT_SECONDS)) as connection, connection:
+        experiments = connection.execute("SELECT experiment_id, artifact_location FROM experiments").fetchall()
+        for experiment_id, old in experiments:
+            made_by_genefill = re.fullmatch(rf"file://.*/artifacts/([0-9a-f]{{{FOLDER_DIGITS}}})", old or "")
+            if not made_by_genefill:
+                continue
+            new = _beside(file, made_by_genefill[1])
+            if new != old:
+                _replace_location(connection, experiment_id, old, new)
+
+
+def _beside(file: Path, folder_name: str) -> str:
+    return (file.parent / "artifacts" / folder_name).as_uri()
+
+
+def _replace_location(connection: sqlite3.Connection, experiment_id: int, old: str, new: str) -> None:
+    for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+        statement = f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?"
+        connection.execute(statement, (old, new, experiment_id))

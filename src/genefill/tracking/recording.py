@@ -4,56 +4,64 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from mlflow.entities import Metric, Param, RunTag
 
 from genefill.support.errors import one_line, stopping_on_sigterm
-from genefill.tracking.store import HEARTBEAT, HEARTBEAT_SECONDS, OWNER, Store, StoreError, owner, talking_to
+from genefill.tracking import tag_names
+from genefill.tracking.processes import this_process
+from genefill.tracking.store import HEARTBEAT_SECONDS, Store, StoreError, talking_to
 
 FORMAT = "1"
-"""The version of what a run holds, in the tag genefill.format. docs/runs.md describes it."""
+"""The version of what a run holds. docs/runs.md describes it."""
+
 HISTORY_POINTS = 100
+"""The most points of the objective's history that are logged: enough for a curve, and each is a row in the store."""
+
+LONGEST_NAME = 250
+"""MLflow's limit on the characters in a key, and the width of its column for a run's name."""
+
+LONGEST_PARAMETER = 6000
+"""MLflow's limit on the characters in a parameter's value."""
+
+Answer = TypeVar("Answer")
 
 
 class Recording:
-    """A store that fails doesn't stop the work: the first failure is kept in `lost`, and no more is sent."""
+    """Sends one run to a store. A store that fails doesn't stop the work.
+
+    Args:
+        store: The store, or the error that was met in opening it.
+
+    Attributes:
+        lost: The store's first failure. After it, nothing is sent but one attempt to end the run.
+        run_id: MLflow's id of the run. It is empty until the run has started.
+    """
 
     def __init__(self, store: Store | StoreError) -> None:
-        self._store = store
+        self._store = store if isinstance(store, Store) else None
         self.lost = store if isinstance(store, StoreError) else None
         self.run_id = ""
-        self._open = False
-
-    def _send(self, call: Callable[[Store], Any]) -> Any:
-        if isinstance(self._store, Store) and not self.lost:
-            try:
-                with talking_to(self._store.uri):
-                    return call(self._store)
-            except StoreError as error:
-                self.lost = error
-        return None
+        self._is_open = False
 
     @contextmanager
     def running(self, name: str, tags: Mapping[str, str], resumed: str | None = None) -> Iterator[None]:
-        """The run ends FINISHED, or FAILED or KILLED with its cause, as the block does."""
-        tags = {**tags, OWNER: owner(), "genefill.format": FORMAT}
+        """Start a run, or reopen the one whose id is `resumed`. It ends FINISHED, FAILED or KILLED with the block."""
+        tags = {**tags, tag_names.OWNER: this_process(), tag_names.FORMAT: FORMAT}
         with stopping_on_sigterm():
             try:
                 if resumed:
-                    self.run_id = resumed
-                    self.log(tags=tags)
-                    self._send(lambda store: store.client.update_run(resumed, "RUNNING"))
+                    self._reopen(resumed, tags)
                 else:
-                    run = self._send(lambda s: s.client.create_run(s.experiment_id, None, dict(tags), name[:250]))
-                    self.run_id = run.info.run_id if run else ""
-                self._open = bool(self.run_id)
+                    self._create(name, tags)
+                self._is_open = bool(self.run_id)
                 yield
-            except KeyboardInterrupt as stop:
-                self.end("KILLED", str(stop) or "interrupted with Ctrl-C")
+            except KeyboardInterrupt as interruption:
+                self.end("KILLED", str(interruption) or "interrupted with Ctrl-C")
                 raise
             except BaseException as error:
                 self.end("FAILED", one_line(error))
@@ -61,11 +69,20 @@ class Recording:
             self.end("FINISHED")
 
     def end(self, status: str, cause: str | None = None) -> None:
-        if self._open:
-            lost, self.lost, self._open = self.lost, None, False
-            status, cause = ("FAILED", str(lost)) if lost and not cause else (status, cause)
-            self._send(lambda store: store.end(self.run_id, status, cause))
-            self.lost = lost or self.lost
+        """End the run, unless it has ended already. A run whose record has gaps is never FINISHED."""
+        if not self._is_open:
+            return
+        self._is_open = False
+        earlier_failure = self.lost
+        if earlier_failure and not cause:
+            status = "FAILED"
+            cause = str(earlier_failure)
+
+        # The store may be back, so this is sent even after a failure.
+        self.lost = None
+        self._send(lambda store: store.end(self.run_id, status, cause))
+        if earlier_failure:
+            self.lost = earlier_failure
 
     def confirm(self, folder: Path) -> None:
         """Raise if the store was lost, saying where the results are."""
@@ -80,50 +97,100 @@ class Recording:
         tags: Mapping[str, str] | None = None,
         history: np.ndarray | None = None,
     ) -> None:
-        now = int(time.time() * 1000)
-        points = [Metric(_key(key), _finite(value), now, 0) for key, value in (metrics or {}).items()]
-        if history is not None and len(history):
-            steps = np.unique(np.linspace(0, len(history) - 1, HISTORY_POINTS).round().astype(int))
-            points += [Metric("objective", _finite(history[step]), now, int(step)) for step in steps]
-        settings = [Param(_key(key), value[:6000]) for key, value in flattened(params or {}).items()]
-        labels = [RunTag(_key(key), value) for key, value in (tags or {}).items()]
-        self._send(lambda store: store.client.log_batch(self.run_id, points, settings, labels))
+        """Send these in one batch. Nested `params` are flattened, and `history` becomes the metric `objective`."""
+        now_ms = int(time.time() * 1000)
+        metric_batch = [_metric(name, value, now_ms, step=0) for name, value in (metrics or {}).items()]
+        if history is not None:
+            metric_batch += [_metric("objective", history[step], now_ms, step) for step in _logged_steps(len(history))]
+        param_batch = [
+            Param(_valid_key(name), value[:LONGEST_PARAMETER]) for name, value in flattened(params or {}).items()
+        ]
+        tag_batch = [RunTag(_valid_key(name), value) for name, value in (tags or {}).items()]
+        self._send(lambda store: store.client.log_batch(self.run_id, metric_batch, param_batch, tag_batch))
 
     def attach(self, paths: list[Path], folder: str | None = None) -> None:
-        for path in paths:
-            self._send(lambda store, path=path: store.client.log_artifact(self.run_id, str(path), folder))  # type: ignore[misc]
+        """Send files as the run's artifacts."""
+
+        def send_files(store: Store) -> None:
+            for path in paths:
+                store.attach(self.run_id, path, folder)
+
+        self._send(send_files)
 
     def tag_of(self, run_id: str, key: str) -> str | None:
+        """A tag of any run in the store. It is None if the run lacks it, or if the store is lost."""
         return self._send(lambda store: store.client.get_run(run_id).data.tags.get(key))
 
     @contextmanager
     def beating(self) -> Iterator[None]:
-        """Show other machines that this run is alive."""
-        done = threading.Event()
+        """While the block runs, show other machines that this run is alive."""
+        stop = threading.Event()
 
         def beat() -> None:
-            while not done.wait(HEARTBEAT_SECONDS):
-                Recording(self._store)._send(lambda s: s.client.set_tag(self.run_id, HEARTBEAT, time.time()))
+            while not stop.wait(HEARTBEAT_SECONDS):
+                self._send_heartbeat()
 
-        self.log(tags={HEARTBEAT: str(time.time())})
+        self.log(tags={tag_names.HEARTBEAT: str(time.time())})
         threading.Thread(target=beat, daemon=True).start()
         try:
             yield
         finally:
-            done.set()
+            stop.set()
+
+    def _create(self, name: str, tags: Mapping[str, str]) -> None:
+        run = self._send(
+            lambda store: store.client.create_run(store.experiment_id, tags=dict(tags), run_name=name[:LONGEST_NAME])
+        )
+        self.run_id = run.info.run_id if run else ""
+
+    def _reopen(self, run_id: str, tags: Mapping[str, str]) -> None:
+        self.run_id = run_id
+        self.log(tags=tags)
+        self._send(lambda store: store.client.update_run(run_id, "RUNNING"))
+
+    def _send_heartbeat(self) -> None:
+        """A beat that is missed leaves no gap in the record, so it doesn't count as losing the store."""
+        if self._store:
+            with suppress(StoreError), talking_to(self._store.uri):
+                self._store.client.set_tag(self.run_id, tag_names.HEARTBEAT, time.time())
+
+    def _send(self, request: Callable[[Store], Answer]) -> Answer | None:
+        """Make the request, unless the store is lost. If it fails, the store is lost from then on."""
+        if self._store is None or self.lost:
+            return None
+        try:
+            with talking_to(self._store.uri):
+                return request(self._store)
+        except StoreError as error:
+            self.lost = error
+            return None
 
 
 def flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    """A nested config as text under dotted keys, such as "solver.penalty"."""
     flat: dict[str, str] = {}
     for key, value in config.items():
-        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": str(value)}
+        if isinstance(value, Mapping):
+            flat |= flattened(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = str(value)
     return flat
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[^\w\-. ]", "_", name).strip(".")[:250]
+def _logged_steps(step_count: int) -> list[int]:
+    """Evenly spaced steps, from the first to the last."""
+    if step_count == 0:
+        return []
+    steps = np.linspace(0, step_count - 1, HISTORY_POINTS).round().astype(int)
+    return np.unique(steps).tolist()
 
 
-def _finite(value: float) -> float:
-    """MLflow would store infinity as 1.8e308."""
-    return float(value) if np.isfinite(value) else np.nan
+def _metric(name: str, value: float, timestamp_ms: int, step: int) -> Metric:
+    # MLflow would store infinity as 1.8e308, which looks like a score.
+    stored_value = float(value) if np.isfinite(value) else np.nan
+    return Metric(_valid_key(name), stored_value, timestamp_ms, step)
+
+
+def _valid_key(name: str) -> str:
+    """The name with "_" for each character that MLflow might reject."""
+    return re.sub(r"[^\w\-. ]", "_", name).strip(".")[:LONGEST_NAME]

@@ -1,13 +1,12 @@
 """An MLflow experiment: open it safely, search it, and close the runs that died in it."""
 
 import os
-import socket
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any, TypeAlias, cast
 
-import psutil
 import requests
 from filelock import FileLock
 from mlflow import MlflowClient
@@ -15,13 +14,28 @@ from mlflow.entities import Experiment, Run
 from mlflow.exceptions import MlflowException
 
 from genefill.support.errors import Refusal, one_line, unknown
-from genefill.tracking import location
+from genefill.tracking import location, processes, tag_names
 
-OWNER, HEARTBEAT, CAUSE = "genefill.owner", "genefill.heartbeat", "genefill.cause"
-PARENT, SWEEP = "mlflow.parentRunId", "genefill.sweep"
 HEARTBEAT_SECONDS = 30
+"""The time between a sweep's heartbeats, each of which is one write to the store."""
+
 SILENT_BEATS = 6
-"""A sweep on another machine counts as dead when it has missed this many heartbeats."""
+"""A sweep on another machine counts as dead when it has missed this many heartbeats. A short outage misses fewer."""
+
+HEALTH_TIMEOUT_SECONDS = 8
+"""How long a server has to answer at first. MLflow's own calls would retry for much longer."""
+
+PAGE_SIZE = 1000
+"""The runs that one search returns. It is MLflow's default."""
+
+LONGEST_QUOTED_ERROR = 200
+"""Characters of a store's error that a message quotes. SQLAlchemy's errors go on to give the whole statement."""
+
+LONGEST_CAUSE = 2000
+"""Characters of a failure's cause that are kept, which is well within MLflow's limit on a tag."""
+
+StoredRun: TypeAlias = Run
+"""A run as it is read back: `info` has its id, status and times, and `data` its params, metrics and tags."""
 
 
 class StoreError(Refusal):
@@ -30,122 +44,135 @@ class StoreError(Refusal):
 
 @contextmanager
 def talking_to(uri: str) -> Iterator[None]:
+    """Turn any error in the block into a `StoreError` that names the store and shows no password."""
     try:
         yield
     except Refusal:
         raise
-    except Exception as error:  # MLflow passes on those of SQLAlchemy, requests and the file system
-        cause = one_line(error).replace(uri, location.shown(uri))[:200]
-        raise StoreError(f"can't use the MLflow store at {location.shown(uri)} ({cause})") from error
+    except Exception as error:  # MLflow passes on the errors of SQLAlchemy, requests and the file system.
+        place = location.shown(uri)
+        cause = one_line(error).replace(uri, place)[:LONGEST_QUOTED_ERROR]
+        raise StoreError(f"can't use the MLflow store at {place} ({cause})") from error
 
 
 def connect(uri: str, *, create: bool) -> MlflowClient:
+    """A client for a resolved address. With `create`, a database that doesn't exist yet is made."""
     file = location.database(uri)
     with talking_to(uri):
+        if file:
+            return _open_database(uri, file, create)
         if uri.startswith("http"):
-            with suppress(requests.exceptions.SSLError):  # MLflow has its own certificate settings
-                requests.get(f"{uri.rstrip('/')}/health", timeout=8)
-        if file is None:
-            return MlflowClient(uri)
-        if not (create or file.exists()):
-            raise StoreError(f"there is no MLflow store at {file}: run something first, or name another")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.open("ab" if create else "rb").close()  # MLflow would retry for minutes
-        with _lock(file):
-            client = MlflowClient(uri)
-            location.follow_move(file)
-        return client
+            _check_reachable(uri)
+        return MlflowClient(uri)
 
 
-def _lock(file: Path | None) -> FileLock | nullcontext[None]:
-    """Processes that create the tables or an experiment at the same time crash."""
-    return FileLock(f"{file}.lock") if file and os.access(file.parent, os.W_OK) else nullcontext()
+def _open_database(uri: str, file: Path, create: bool) -> MlflowClient:
+    if not create and not file.exists():
+        raise StoreError(f"there is no MLflow store at {file}: run something first, or name another")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    # A file that can't be opened fails here at once, where MLflow would retry for minutes.
+    file.open("ab" if create else "rb").close()
+    with _lock(file):
+        client = MlflowClient(uri)
+        location.follow_move(file)
+    return client
+
+
+def _check_reachable(uri: str) -> None:
+    # MLflow has its own certificate settings, so a certificate that is rejected here may yet be accepted.
+    with suppress(requests.exceptions.SSLError):
+        requests.get(f"{uri.rstrip('/')}/health", timeout=HEALTH_TIMEOUT_SECONDS)
+
+
+def _lock(file: Path | None) -> AbstractContextManager[Any]:
+    """Processes that create a database's tables or an experiment at the same time crash, so they take turns."""
+    if file and os.access(file.parent, os.W_OK):
+        return FileLock(f"{file}.lock")
+    return nullcontext()
 
 
 class Store:
+    """One experiment in an MLflow store. With `create`, the store and the experiment are made if they are missing."""
+
     def __init__(self, uri: str | None, experiment: str, *, create: bool = True) -> None:
         self.uri = location.resolved(uri)
         self.client = connect(self.uri, create=create)
         with talking_to(self.uri), _lock(location.database(self.uri)):
-            found = self.client.get_experiment_by_name(experiment)
-            if found is None and not create:
-                raise unknown("experiment", experiment, [e.name for e in self.client.search_experiments()])
-            found = found or self._created(experiment)
-        if found.lifecycle_stage != "active":
+            stored = self.client.get_experiment_by_name(experiment)
+            if stored is None:
+                if not create:
+                    raise unknown("experiment", experiment, [other.name for other in self.client.search_experiments()])
+                stored = self._create_experiment(experiment)
+        if stored.lifecycle_stage != "active":
             raise StoreError(f"the experiment {experiment!r} was deleted; set tracking.experiment to another")
-        self.experiment_id: str = found.experiment_id
+        self.experiment_id: str = stored.experiment_id
 
-    def _created(self, name: str) -> Experiment:
-        file = location.database(self.uri)
-        kind = {"mlflow.experimentKind": "custom_model_development"}  # the dashboard then opens on the runs
-        try:
-            self.client.create_experiment(name, location.artifact_location(file, name) if file else None, kind)
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
-        return self.client.get_experiment_by_name(name)  # type: ignore[return-value]
-
-    def runs(self, where: str = "") -> list[Run]:
-        """All that match, newest first."""
-        found: list[Run] = []
-        token = None
+    def runs(self, where: str = "") -> list[StoredRun]:
+        """All the runs that match a filter in MLflow's search syntax, newest first."""
+        runs: list[StoredRun] = []
+        page_token = None
         with talking_to(self.uri):
             while True:
-                page = self.client.search_runs([self.experiment_id], where, max_results=1000, page_token=token)
-                found += page
-                if not (token := page.token):
-                    return found
+                page = self.client.search_runs(
+                    [self.experiment_id], where, max_results=PAGE_SIZE, page_token=page_token
+                )
+                runs += page
+                page_token = page.token
+                if not page_token:
+                    return runs
+
+    def attach(self, run_id: str, path: Path, folder: str | None = None) -> None:
+        """Copy a file to a run's artifacts."""
+        with talking_to(self.uri):
+            self.client.log_artifact(run_id, str(path), folder)
 
     def end(self, run_id: str, status: str, cause: str | None = None) -> None:
         with talking_to(self.uri):
             if cause:
-                self.client.set_tag(run_id, CAUSE, cause[:2000])
+                self.client.set_tag(run_id, tag_names.CAUSE, cause[:LONGEST_CAUSE])
             self.client.set_terminated(run_id, status)
 
     def close_orphans(self) -> None:
         """End the runs that are RUNNING though their process, or their whole sweep, is gone."""
         running = {run.info.run_id: run for run in self.runs("attributes.status = 'RUNNING'")}
         for run_id, run in running.items():
-            tags = run.data.tags
-            alive = _seems_alive(tags)
-            if alive is None and OWNER in tags and PARENT in tags:
-                alive = tags[PARENT] in running and _seems_alive(running[tags[PARENT]].data.tags)
-            # It may have ended in good order since the search.
-            if alive is False and self.client.get_run(run_id).info.status == "RUNNING":
+            # The status is read again, because the run may have ended in good order since the search.
+            if _is_orphan(run, running) and self.client.get_run(run_id).info.status == "RUNNING":
                 self.end(run_id, "KILLED", "its process ended without closing it")
 
-
-def owner() -> str:
-    return f"{_machine()} {os.getpid()} {_age_at_start(psutil.Process())}"
-
-
-def _machine() -> str:
-    """Containers may share a host name, and yet not see one another's processes."""
-    namespace = Path("/proc/self/ns/pid")
-    return f"{socket.gethostname()}/{namespace.stat().st_ino if namespace.exists() else 0}"
-
-
-def _age_at_start(process: psutil.Process) -> int:
-    """Tells a process from a later one with its number, even if the clock has been set in between."""
-    return round(process.create_time() - psutil.boot_time())
+    def _create_experiment(self, name: str) -> Experiment:
+        file = location.database(self.uri)
+        artifact_location = location.artifact_location(file, name) if file else None
+        # This tells the dashboard that the experiment holds runs, and not traces.
+        tags = {"mlflow.experimentKind": "custom_model_development"}
+        try:
+            self.client.create_experiment(name, artifact_location, tags)
+        except MlflowException as error:
+            # A server has no lock, so another process may just have made it.
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        return cast(Experiment, self.client.get_experiment_by_name(name))
 
 
-def _seems_alive(tags: dict[str, str]) -> bool | None:
-    """None if there is no telling."""
-    alive = is_alive(tags.get(OWNER, ""))
-    if alive is None and HEARTBEAT in tags:
-        return time.time() - float(tags[HEARTBEAT]) < SILENT_BEATS * HEARTBEAT_SECONDS
-    return alive
+def _is_orphan(run: StoredRun, running: Mapping[str, StoredRun]) -> bool:
+    """Whether a RUNNING run is known to be dead. Where there is no telling, it is left alone."""
+    alive = _seems_alive(run)
+    if alive is not None:
+        return not alive
 
-
-def is_alive(owner: str) -> bool | None:
-    """None for a process on another machine."""
-    machine, _, process = owner.partition(" ")
-    if machine != _machine():
-        return None
-    pid, started = map(int, process.split())
-    try:
-        found = psutil.Process(pid)
-        return abs(_age_at_start(found) - started) <= 2 and found.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
+    # A sweep's child on another machine has no heartbeat of its own, so it is judged by its parent.
+    tags = run.data.tags
+    if tag_names.OWNER not in tags or tag_names.PARENT not in tags:
         return False
+    parent = running.get(tags[tag_names.PARENT])
+    return parent is None or _seems_alive(parent) is False
+
+
+def _seems_alive(run: StoredRun) -> bool | None:
+    """Judge by the run's process if that is on this machine, or else by its heartbeat. None means no telling."""
+    tags = run.data.tags
+    alive = processes.is_alive(tags.get(tag_names.OWNER, ""))
+    if alive is None and tag_names.HEARTBEAT in tags:
+        silent_seconds = time.time() - float(tags[tag_names.HEARTBEAT])
+        return silent_seconds < SILENT_BEATS * HEARTBEAT_SECONDS
+    return alive

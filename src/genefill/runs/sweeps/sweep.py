@@ -4,99 +4,172 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from genefill.data.checksum import checksum
 from genefill.runs import provenance
 from genefill.runs.hydra.composer import Plan
 from genefill.runs.job import Job, new_folder, slug
-from genefill.runs.sweeps.identity import Memory
+from genefill.runs.sweeps.identity import SweepCache, cache_for, run_key
 from genefill.runs.sweeps.launch import check_launcher, launch
-from genefill.runs.sweeps.worker import KEY, Outcome, Task, key, memory
+from genefill.runs.sweeps.worker import STATUSES, Outcome, Status, Task
 from genefill.support.errors import NotApplicable, Refusal
 from genefill.support.progress import bar
+from genefill.tracking import tag_names
+from genefill.tracking.processes import this_process
 from genefill.tracking.recording import Recording
-from genefill.tracking.store import PARENT, SWEEP, Store, StoreError, owner
+from genefill.tracking.store import Store, StoreError
+
+MOST_NAMES_LISTED = 4
+"""The solvers or datasets that the parent run's name spells out. The rest are counted, to keep the name short."""
+
+MetricsByKey = dict[str | None, dict[str, float]]
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """Each job's outcome, in the plan's order. `trouble` says if the store was lost on the way."""
+    """A sweep that has ended.
+
+    Attributes:
+        outcomes: How each job ended, in the plan's order.
+        parent: The id of its MLflow run.
+        folder: Where its runs' folders are.
+        trouble: How the store was lost on the way, if it was.
+    """
 
     outcomes: list[Outcome]
     parent: str
     folder: Path
     trouble: str = ""
 
-    def having(self, status: str) -> list[Outcome]:
+    def having(self, status: Status) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.status == status]
+
+    def counts(self) -> dict[Status, int]:
+        return {status: len(self.having(status)) for status in STATUSES}
+
+
+class _Inspected(NamedTuple):
+    """What setting a job up showed. One that can't be set up has neither a fingerprint nor a reason to skip it."""
+
+    job: Job
+    fingerprint: str | None = None
+    reason_to_skip: str | None = None
 
 
 def sweep(plan: Plan) -> Sweep:
+    """Run the plan's jobs as the children of one MLflow run."""
     first = plan.jobs[0]
-    if any((job.uri, job.experiment) != (first.uri, first.experiment) for job in plan.jobs):
+    if any(job.uri != first.uri or job.experiment != first.experiment for job in plan.jobs):
         raise Refusal("a sweep has one parent run, so tracking.uri and tracking.experiment can't be swept")
     store = Store(first.uri, first.experiment)
     check_launcher(plan.hydra, store.uri)
     store.close_orphans()
     folder = new_folder(first.experiment, "sweep")
     try:
-        return _led(plan, store, folder)
+        return _lead(plan, store, folder)
     finally:
-        memory.cache_clear()
+        cache_for.cache_clear()
+        # A worker that died has left its run open.
         with suppress(StoreError):
             store.close_orphans()
 
 
-def _led(plan: Plan, store: Store, folder: Path) -> Sweep:
-    fingerprints = [_fingerprint(job, memory(folder.name)) for job in plan.jobs]
-    # Seeds are left out, so that a sweep with more of them carries on from one with fewer.
-    identity = checksum({found for found in fingerprints if isinstance(found, str)})
-    recording = Recording(store)
-    name = f"sweep of {_listed(job.names['solver'] for job in plan.jobs)}"
-    name += f" on {_listed(job.names['dataset'] for job in plan.jobs)}"
-    resumed = _earlier_parent(store, identity) if plan.resume else None
+def _lead(plan: Plan, store: Store, folder: Path) -> Sweep:
+    cache = cache_for(folder.name)
+    inspected = [_inspect(job, cache) for job in plan.jobs]
+    # Fingerprints leave out the seed, so a sweep with more seeds carries on from one with fewer.
+    identity = checksum({item.fingerprint for item in inspected if item.fingerprint})
+    resumed_id = _earlier_parent(store, identity) if plan.resume else None
 
-    with recording.running(name, provenance.tags() | {SWEEP: identity}, resumed), recording.beating():
+    recording = Recording(store)
+    tags = provenance.tags() | {tag_names.SWEEP: identity}
+    with recording.running(_parent_name(plan.jobs), tags, resumed_id), recording.beating():
         if recording.lost:
             raise recording.lost
-        children = store.runs(f"tags.`{PARENT}` = '{resumed}' and attributes.status = 'FINISHED'") if resumed else []
-        done = {run.data.tags.get(KEY): run.data.metrics for run in children}
-        outcomes, tasks = {}, {}
-        for number, (job, found) in enumerate(zip(plan.jobs, fingerprints, strict=True)):
-            if isinstance(found, NotApplicable):
-                outcomes[number] = Outcome(job, "skipped", str(found))
-            elif found and key(found, job) in done:
-                outcomes[number] = Outcome(job, "reused", metrics=done[key(found, job)])
+        finished = _finished_children(store, resumed_id) if resumed_id else {}
+
+        outcomes: dict[int, Outcome] = {}
+        tasks: dict[int, Task] = {}
+        for number, item in enumerate(inspected):
+            outcome = _outcome_without_running(item, finished)
+            if outcome:
+                outcomes[number] = outcome
             else:
-                place = folder / f"{number}-{slug(job.name)}"
-                tasks[number] = Task(replace(job, uri=store.uri), place, recording.run_id, owner(), folder.name)
-        with bar("runs", len(plan.jobs), len(outcomes)) as tick:
-            outcomes |= zip(tasks, launch(list(tasks.values()), plan.hydra, folder, tick), strict=True)
+                tasks[number] = _task(item.job, number, store, recording.run_id, folder)
+
+        with bar("runs", len(plan.jobs), len(outcomes)) as count_one:
+            launched = launch(list(tasks.values()), plan.hydra, folder, count_one)
+        outcomes.update(zip(tasks, launched, strict=True))
 
         result = Sweep([outcomes[number] for number in sorted(outcomes)], recording.run_id, folder)
-        counts = {status: len(result.having(status)) for status in ("finished", "reused", "skipped", "failed")}
-        recording.log(tags={f"genefill.{status}": str(count) for status, count in counts.items()})
-        if counts["failed"]:
-            recording.end("FAILED", f"{counts['failed']} of {len(plan.jobs)} runs failed")
-    return replace(result, trouble=str(recording.lost or ""))
+        _record_counts(result, recording)
+    if recording.lost:
+        return replace(result, trouble=str(recording.lost))
+    return result
 
 
-def _fingerprint(job: Job, remembered: Memory) -> str | NotApplicable | None:
-    """None for a job that can't be set up. It is launched like any other, to be recorded as failed."""
+def _inspect(job: Job, cache: SweepCache) -> _Inspected:
     try:
-        return remembered.fingerprint(remembered.set_up(job))
+        return _Inspected(job, fingerprint=cache.fingerprint(cache.set_up(job)))
     except NotApplicable as reason:
-        return reason
+        return _Inspected(job, reason_to_skip=str(reason))
     except Exception:
-        return None
+        # It is launched like any other job, so that it fails again where the failure is recorded.
+        return _Inspected(job)
 
 
 def _earlier_parent(store: Store, identity: str) -> str | None:
-    """The latest that isn't still being led by another command."""
-    parents = store.runs(f"tags.`{SWEEP}` = '{identity}'")
-    return next((run.info.run_id for run in parents if run.info.status != "RUNNING"), None)
+    """The id of the latest sweep with this identity that no other command is still leading."""
+    for run in store.runs(f"tags.`{tag_names.SWEEP}` = '{identity}'"):
+        if run.info.status != "RUNNING":
+            return run.info.run_id
+    return None
+
+
+def _finished_children(store: Store, parent_id: str) -> MetricsByKey:
+    children = store.runs(f"tags.`{tag_names.PARENT}` = '{parent_id}' and attributes.status = 'FINISHED'")
+    return {run.data.tags.get(tag_names.KEY): run.data.metrics for run in children}
+
+
+def _outcome_without_running(item: _Inspected, finished: MetricsByKey) -> Outcome | None:
+    """The outcome of a job that is skipped or reused, and None for one that has to run."""
+    if item.reason_to_skip is not None:
+        return Outcome(item.job, "skipped", item.reason_to_skip)
+    if item.fingerprint:
+        key = run_key(item.fingerprint, item.job)
+        if key in finished:
+            return Outcome(item.job, "reused", metrics=finished[key])
+    return None
+
+
+def _task(job: Job, number: int, store: Store, parent_id: str, sweep_folder: Path) -> Task:
+    return Task(
+        job=replace(job, uri=store.uri),  # The resolved address means the same in a worker's working folder.
+        folder=sweep_folder / f"{number}-{slug(job.name)}",
+        parent=parent_id,
+        leader=this_process(),
+        sweep_id=sweep_folder.name,
+    )
+
+
+def _record_counts(result: Sweep, recording: Recording) -> None:
+    """Tag the parent with how its jobs ended. It fails if any of them did."""
+    counts = result.counts()
+    recording.log(tags={f"genefill.{status}": str(count) for status, count in counts.items()})
+    if counts["failed"]:
+        recording.end("FAILED", f"{counts['failed']} of {len(result.outcomes)} runs failed")
+
+
+def _parent_name(jobs: list[Job]) -> str:
+    solvers = _listed(job.names["solver"] for job in jobs)
+    datasets = _listed(job.names["dataset"] for job in jobs)
+    return f"sweep of {solvers} on {datasets}"
 
 
 def _listed(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(names))
-    return ", ".join(distinct[:4]) + (f" and {len(distinct) - 4} more" if len(distinct) > 4 else "")
+    text = ", ".join(distinct[:MOST_NAMES_LISTED])
+    if len(distinct) > MOST_NAMES_LISTED:
+        text += f" and {len(distinct) - MOST_NAMES_LISTED} more"
+    return text

@@ -1,62 +1,62 @@
-"""One child run of a sweep, in whichever process it was sent to."""
+"""Run one child of a sweep, in whichever process it was sent to."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from genefill.runs import pipeline
 from genefill.runs.job import Job
-from genefill.runs.sweeps.identity import Memory
+from genefill.runs.sweeps.identity import cache_for, run_key
 from genefill.support.errors import NotApplicable, one_line
+from genefill.tracking import tag_names
 from genefill.tracking.recording import Recording
-from genefill.tracking.store import OWNER, PARENT, Store, StoreError
+from genefill.tracking.store import Store, StoreError
 
-KEY = "genefill.key"
+Status = Literal["finished", "reused", "skipped", "failed"]
+
+STATUSES: tuple[Status, ...] = get_args(Status)
+"""The ways in which a job of a sweep can end, in the order in which they are printed."""
 
 
 @dataclass(frozen=True)
 class Task:
-    """A job with its place in a sweep. `owner` names the process that leads the sweep."""
+    """A job with its place in a sweep.
+
+    Attributes:
+        folder: Where its results are written.
+        parent: The id of the sweep's MLflow run.
+        leader: The process that leads the sweep, as `processes.this_process` names it.
+        sweep_id: What tells this command's sweep from any other, even from one with the same parent.
+    """
 
     job: Job
     folder: Path
     parent: str
-    owner: str
-    sweep: str
+    leader: str
+    sweep_id: str
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a job ended. `message` has a finished run's notes, or says why the job was skipped or failed."""
+
     job: Job
-    status: Literal["finished", "reused", "skipped", "failed"]
+    status: Status
     message: str = ""
     metrics: dict[str, float] = field(default_factory=dict)
 
 
-@lru_cache(maxsize=1)
-def memory(sweep: str) -> Memory:
-    return Memory()
-
-
-@lru_cache(maxsize=1)
-def _store(sweep: str, uri: str | None, experiment: str) -> Store:
-    return Store(uri, experiment)
-
-
-def key(fingerprint: str, job: Job) -> str:
-    return f"{fingerprint[:32]}-{job.config['seed']}"
-
-
 def work(task: Task) -> Outcome:
-    """Raises nothing but an interruption: a failure is an outcome."""
+    """Run and record a task. A failure is an outcome, so nothing is raised but an interruption."""
     job = task.job
     try:
-        recording = Recording(_store(task.sweep, job.uri, job.experiment))
+        recording = Recording(_store_for(task.sweep_id, job.uri, job.experiment))
     except StoreError as error:
         recording = Recording(error)
+
     try:
-        result = _recorded(task, recording)
+        result = _run_and_record(task, recording)
         recording.confirm(task.folder)
     except NotApplicable as reason:
         return Outcome(job, "skipped", str(reason))
@@ -65,26 +65,37 @@ def work(task: Task) -> Outcome:
     return Outcome(job, "finished", "; ".join(result.notes), result.metrics)
 
 
-def _recorded(task: Task, recording: Recording) -> pipeline.Result:
-    job, remembered = task.job, memory(task.sweep)
-    tags = pipeline.tags_of(job) | {PARENT: task.parent}
-    _check_owner(task, recording)
+@lru_cache(maxsize=1)
+def _store_for(sweep_id: str, uri: str | None, experiment: str) -> Store:
+    """A process opens the store once for each sweep. `sweep_id` is here only as a key of the cache."""
+    return Store(uri, experiment)
+
+
+def _run_and_record(task: Task, recording: Recording) -> pipeline.Result:
+    job = task.job
+    cache = cache_for(task.sweep_id)
+    tags = pipeline.tags_of(job) | {tag_names.PARENT: task.parent}
+    _stop_if_taken_over(task, recording)
     try:
-        setup = remembered.set_up(job)
+        setup = cache.set_up(job)
         problem, holdout = setup.hidden()
     except NotApplicable:
-        raise
+        raise  # A job that is skipped leaves no run.
     except Exception:
+        # Raising inside a run leaves it FAILED with the cause, so that the report counts it.
         with recording.running(job.name, tags):
             recording.log(params=job.params)
             raise
-    with recording.running(job.name, tags | {KEY: key(remembered.fingerprint(setup), job)}):
+
+    tags[tag_names.KEY] = run_key(cache.fingerprint(setup), job)
+    with recording.running(job.name, tags):
         result = pipeline.perform(setup, problem, holdout, recording, task.folder)
-        _check_owner(task, recording)
+        _stop_if_taken_over(task, recording)
     return result
 
 
-def _check_owner(task: Task, recording: Recording) -> None:
-    """A worker can outlive a killed sweep. Once another has taken over, its run would be a second copy."""
-    if recording.tag_of(task.parent, OWNER) not in (task.owner, None):
+def _stop_if_taken_over(task: Task, recording: Recording) -> None:
+    """A worker can outlive a killed sweep. Once another command has resumed it, this run would be a second copy."""
+    leader = recording.tag_of(task.parent, tag_names.OWNER)
+    if leader is not None and leader != task.leader:
         raise KeyboardInterrupt("a later command took over this sweep")

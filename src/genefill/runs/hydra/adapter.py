@@ -1,0 +1,111 @@
+"""Every use of Hydra's private parts, so that a new version of Hydra needs changes in this file alone.
+
+Hydra's public API doesn't serve, for three reasons.
+
+- `hydra.main` takes over the process: it parses the command line, configures logging and exits on an error. genefill
+  has its own subcommands and messages, and `genefill.run` must work inside another program.
+- `hydra.compose` needs Hydra's one global instance, which a program that calls genefill may be using itself. It
+  also neither parses nor expands sweeps, and genefill needs all of a sweep's jobs before any of them starts, to
+  leave out those that don't apply or are already finished.
+- The only public way to a launcher is through a sweeper, which launches every combination and composes each one
+  again in its worker.
+
+pyproject.toml holds Hydra to one minor version for the sake of these imports.
+"""
+
+import copy
+import logging
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra._internal.utils import create_config_search_path
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.plugins import Plugins
+from hydra.core.utils import setup_globals
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig, open_dict, read_write
+
+from genefill.support.errors import one_line
+
+__all__ = ["Loader", "Override", "expand_sweep", "launch_numbered", "quoted"]
+
+
+class Loader:
+    """Hydra's config loader and its parser of overrides, for the config.yaml in one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        setup_globals()  # This registers the resolvers, such as ${now:...}, that Hydra's own config uses.
+        self._loader = ConfigLoaderImpl(create_config_search_path(f"file://{folder}"))
+        self._parser = OverridesParser.create(self._loader)
+
+    def compose(self, overrides: Sequence[str]) -> DictConfig:
+        """The whole config of one run, with Hydra's own settings under `hydra`."""
+        return self._loader.load_configuration("config", list(overrides), RunMode.RUN)
+
+    def parse(self, text: str) -> Override:
+        return self._parser.parse_overrides([text])[0]
+
+
+def quoted(value: str) -> str:
+    """The value as a string literal of Hydra's grammar."""
+    return QuotedString(value, Quote.single).with_quotes()
+
+
+def expand_sweep(axes: list[Override]) -> list[list[str]]:
+    """Every combination of the overrides' values, each as a list of overrides that have one value."""
+    (only_batch,) = BasicSweeper.split_arguments(axes, max_batch_size=None)
+    return only_batch
+
+
+def launch_numbered(config: DictConfig, work: Callable[[int], None], numbers: list[int], folder: Path) -> str | None:
+    """Have the config's launcher call `work` with each number, and wait until it has done so or given up.
+
+    `work` is pickled and sent to other processes. The launcher keeps its own files in `folder`.
+
+    Returns:
+        The launcher's error on one line, if it gave up.
+    """
+    config = copy.deepcopy(config)
+    with read_write(config.hydra), open_dict(config):
+        config.hydra.mode = RunMode.MULTIRUN
+        config.hydra.sweep.dir = str(folder).replace("${", r"\${")  # A folder's name is not an interpolation.
+        config.hydra.sweep.subdir = "."
+        # With no root logger in their settings, the launcher and its workers leave logging as it is.
+        config.hydra.job_logging = {"root": None}
+        config.hydra.hydra_logging = {"root": None}
+    logging.getLogger("submitit").setLevel(logging.ERROR)
+
+    context = HydraContext(config_loader=cast(Any, _NumberedConfigs()), callbacks=cast(Any, _NoCallbacks()))
+    launcher = Plugins.instance().instantiate_launcher(context, partial(_call_with_number, work), config)
+    try:
+        launcher.launch([[f"task={number}"] for number in numbers], initial_job_idx=0)
+    except Exception as error:
+        return one_line(error)
+    return None
+
+
+def _call_with_number(work: Callable[[int], None], config: DictConfig) -> None:
+    work(config.task)
+
+
+class _NumberedConfigs:
+    """Stands in for Hydra's loader in a worker. The jobs are composed already, so a worker needs only its number."""
+
+    def load_sweep_config(self, master_config: DictConfig, sweep_overrides: Sequence[str]) -> DictConfig:
+        config = copy.deepcopy(master_config)
+        with open_dict(config):
+            config.task = int(sweep_overrides[0].removeprefix("task="))
+        return config
+
+
+class _NoCallbacks:
+    """Stands in for Hydra's callbacks, which a launcher calls around each job."""
+
+    def on_job_start(self, **event: Any) -> None: ...
+
+    def on_job_end(self, **event: Any) -> None: ...

@@ -1,0 +1,22 @@
+"""The MLflow tags by which runs are found, resumed and closed."""
+
+PARENT = "mlflow.parentRunId"
+"""On a sweep's child, the id of the sweep's run. MLflow's dashboard nests runs by it."""
+
+SWEEP = "genefill.sweep"
+"""On a sweep's own run, a checksum of its jobs. A later sweep of the same jobs resumes this one."""
+
+KEY = "genefill.key"
+"""On a sweep's child, a checksum of all that decides its result. A job with the same key reuses the run."""
+
+OWNER = "genefill.owner"
+"""The process that has the run open."""
+
+HEARTBEAT = "genefill.heartbeat"
+"""On a sweep's own run, the Unix time at which its process last showed that it was alive."""
+
+CAUSE = "genefill.cause"
+"""Why a run is FAILED or KILLED."""
+
+FORMAT = "genefill.format"
+"""The version of what a run holds."""
