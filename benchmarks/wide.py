@@ -1,7 +1,6 @@
 """Every solver, scorer, format and report on generated data, at three sizes and in other shapes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -240,7 +239,8 @@ def _format_times(suffix: str) -> TimesBySize:
     for size in ("small", *SIZES):
         setup = _set_up(_overrides(SCREEN, size, "zeros"))
         problem, _ = setup.hidden()
-        completed = Completed(replace(setup.dataset, values=problem.values), Fit(estimate=setup.dataset.values))
+        whole = setup.dataset.values
+        completed = Completed(setup.source.changed(values=problem.values), whole, Fit(estimate=whole))
         destination = Destination(Path(f"out{suffix}"))
         writing.append(once(lambda d=destination, c=completed: write_all(d.writers(c)))[0])
         reading.append(once(partial(read, destination.path)).seconds)

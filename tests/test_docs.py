@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from genefill.cli.parser import build_parser as _parser
+from genefill.cli.parser import build_parser
 from genefill.datasets.synthetic import Synthetic
 from genefill.missingness import Random, hide
 from genefill.runs.hydra.composer import Composer
@@ -70,7 +70,7 @@ def test_the_examples_work(page, example_files, cli, monkeypatch):
 @for_each_page
 def test_the_indented_commands_parse(page):
     for line in INDENTED_COMMAND.findall(page.read_text()):
-        options = _parser().parse_args(shlex.split(line, comments=True))
+        options = build_parser().parse_args(shlex.split(line, comments=True))
         if options.command == "run":
             assert Composer().plan(options.overrides, options.multirun).jobs
 

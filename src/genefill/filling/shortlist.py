@@ -13,7 +13,7 @@ from scipy.optimize import isotonic_regression
 from genefill.filling.assessment import HeldOutTest
 from genefill.filling.core import Filling
 from genefill.filling.reach import empty_lines
-from genefill.scoring.strong import is_strong, strong_chances
+from genefill.scoring.strong import is_strong, strong_scores
 from genefill.support.errors import Refusal
 
 TOP = 100
@@ -44,7 +44,7 @@ def shortlist(filling: Filling, thresholds: dict[str, float]) -> pd.DataFrame:
     estimates = {"estimate": fit.estimate[rows, columns]}
     if fit.lower is not None:
         estimates |= {"lower": fit.lower[rows, columns], "upper": fit.upper[rows, columns]}
-    scores = strong_chances(estimates["estimate"], estimates.get("lower"), estimates.get("upper"), thresholds)
+    scores = strong_scores(estimates["estimate"], estimates.get("lower"), estimates.get("upper"), thresholds)
     in_unmeasured_gene = empty_lines(problem).entries()[rows, columns]
     probabilities = _probabilities(filling, scores, in_unmeasured_gene, thresholds)
 
@@ -114,7 +114,7 @@ def _scattered_test(filling: Filling) -> HeldOutTest:
 
 
 def _examples(test: HeldOutTest, thresholds: dict[str, float]) -> dict[str, _Examples]:
-    scores = strong_chances(test.predicted, test.lower, test.upper, thresholds)
+    scores = strong_scores(test.predicted, test.lower, test.upper, thresholds)
     strong = is_strong(test.holdout.truth, thresholds)
     return {sign: _Examples(scores[sign], strong[sign]) for sign in scores}
 

@@ -12,7 +12,7 @@ from genefill.data.dataset import Problem
 from genefill.metrics import aupr, errors
 from genefill.missingness import Holdout
 from genefill.scoring.base import Scores, Trial
-from genefill.scoring.strong import is_strong, strong_chances
+from genefill.scoring.strong import is_strong, strong_scores
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,7 +56,7 @@ class HiddenEntries:
 
         if problem.kind == "interactions":
             truly_strong = is_strong(truth)
-            for sign, chances in strong_chances(predicted, lower, upper).items():
+            for sign, chances in strong_scores(predicted, lower, upper).items():
                 metrics[f"{sign}_aupr"] = aupr(truly_strong[sign], chances)
 
         return Scores(

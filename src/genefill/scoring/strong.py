@@ -14,7 +14,7 @@ def is_strong(scores: np.ndarray, thresholds: dict[str, float] = THRESHOLDS) -> 
     return {"negative": scores < thresholds["negative"], "positive": scores > thresholds["positive"]}
 
 
-def strong_chances(
+def strong_scores(
     estimate: np.ndarray, lower: np.ndarray | None, upper: np.ndarray | None, thresholds: dict[str, float] = THRESHOLDS
 ) -> dict[str, np.ndarray]:
     """For each sign, scores that rise with the chance of a strong interaction. They rank, and aren't probabilities.
