@@ -12,6 +12,7 @@ from genefill.datasets.published import InteractionMap
 from genefill.datasets.synthetic import Synthetic
 from genefill.metrics import pearson
 from genefill.missingness import Prediction, Random, hide
+from genefill.numerics.products import SparseEntries
 from genefill.solvers.base import solve
 from genefill.solvers.ngmc.objective import NO_GUIDE, Data, Guide, Parameters, objective
 from genefill.solvers.registry import named_solver
@@ -46,7 +47,7 @@ def test_objective_and_gradients_are_equation_5s():
     # One network is given in the dense form, and the other in the sparse one.
     entries = sparse.coo_array(networks[1])
     guide = Guide(
-        networks=(networks[0], (entries.row, entries.col, entries.data)),
+        networks=(networks[0], SparseEntries(entries.row, entries.col, entries.data)),
         has_neighbour=sum(networks).any(axis=1, keepdims=True),
         even_weights=w,
         learns_weights=True,

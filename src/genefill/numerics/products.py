@@ -10,7 +10,7 @@ SPARSE_BELOW = 0.01
 """Above this density a dense product is the faster one."""
 
 
-class _Entries(NamedTuple):
+class SparseEntries(NamedTuple):
     """The non-zero entries of a sparse matrix, in the order of their rows."""
 
     rows: np.ndarray
@@ -23,12 +23,12 @@ def for_products(links: sparse.csr_array) -> Any:
     if links.nnz > SPARSE_BELOW * links.shape[0] ** 2:
         return links.astype(np.float32).toarray()
     entries = links.tocsr().tocoo()
-    return _Entries(entries.row, entries.col, entries.data.astype(np.float32))
+    return SparseEntries(entries.row, entries.col, entries.data.astype(np.float32))
 
 
 def times(links: Any, matrix: jax.Array) -> jax.Array:
     """``links @ matrix``, for links that `for_products` prepared."""
-    if not isinstance(links, _Entries):
+    if not isinstance(links, SparseEntries):
         return links @ matrix
     terms = links.weights[:, None] * matrix[links.columns]
     return jax.ops.segment_sum(terms, links.rows, num_segments=len(matrix), indices_are_sorted=True)
