@@ -94,7 +94,12 @@ def test_the_notes_of_a_fit_are_warnings():
 def test_labels_that_show_genes_in_rows_are_followed():
     orfs = [f"YAL{number:03d}W" for number in range(20)]
     frame = pd.DataFrame(holed(), orfs, [f"heat {minutes}" for minutes in range(12)])
-    assert genefill.fit(frame, solver="correlation").network.shape == (20, 20)
+    with pytest.warns(UserWarning, match="genes in rows"):
+        assert genefill.fit(frame, solver="correlation").network.shape == (20, 20)
+    screen = pd.DataFrame(holed(), pd.Index(orfs, name="ORF"), [f"YBR{number:03d}C" for number in range(12)])
+    assert genefill.fit(screen, solver="correlation").network.shape == (12, 12)
+    by_generation = pd.DataFrame(holed()).rename_axis("generation")
+    assert genefill.fit(by_generation, solver="correlation").network.shape == (12, 12)
     assert genefill.fit(frame.T, solver="correlation").network.shape == (20, 20)
     assert genefill.fit(frame, solver="correlation", genes_in="columns").network.shape == (12, 12)
     assert genefill.fit(pd.DataFrame(holed()), solver="correlation").network.shape == (12, 12)

@@ -50,9 +50,6 @@ def fit(matrix: Any, *, solver: str | Solver | None = None, **options: Any) -> F
         The `Fit`. Its estimate is laid out like `matrix`. If that is a DataFrame, so are the estimate, the
         interval and the modules, with its labels. Each of the fit's notes is also given as a warning.
     """
-    if solver is None:
-        is_counts = kind_of(matrix, options.get("kind"), options.get("layer")) == "counts"
-        solver = "auto" if is_counts else "soft_impute"
     call = _parse(matrix, solver, **options)
     filling = fill(call.solver, call.source, Mode(fills_holes=False), call.seed)
     _warn(filling.notes)
@@ -110,7 +107,7 @@ class _Call(NamedTuple):
 
 def _parse(
     matrix: Any,
-    solver: str | Solver,
+    solver: str | Solver | None,
     *,
     kind: Kind | None = None,
     genes_in: Axis | None = None,
@@ -126,6 +123,8 @@ def _parse(
     **solver_options: Any,
 ) -> _Call:
     """Sort the arguments that `fit` describes into the solver's and the matrix's."""
+    if solver is None:
+        solver = "auto" if kind_of(matrix, kind, layer) == "counts" else "soft_impute"
     if isinstance(solver, str):
         solver = named_solver(solver, **solver_options)
     elif solver_options:

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from genefill.datasets.synthetic import Synthetic
 from genefill.datasets.synthetic_counts import SyntheticCounts
+from genefill.filling import shortlist
 from genefill.io import destination
 from genefill.missingness import Random, hide
 
@@ -184,3 +185,10 @@ def test_several_header_rows_and_a_reciprocal_cross_come_back(cli):
         Path("m.csv").write_text(text.format(""))
         cli("complete", "m.csv", "--solver", "zeros", "--force")
         assert Path("m.filled.csv").read_text() == text.format(0) + added
+
+
+def test_a_long_shortlist_is_cut_to_its_likeliest_pairs(cli, scores, monkeypatch):
+    cli("complete", "scores.tsv", "--solver", "lls", "--candidates", "all.csv")
+    monkeypatch.setattr(shortlist, "MOST_PAIRS", 20)
+    cli("complete", "scores.tsv", "--solver", "lls", "--candidates", "some.csv", "--force")
+    pd.testing.assert_frame_equal(pd.read_csv("some.csv"), pd.read_csv("all.csv")[:20])

@@ -47,7 +47,7 @@ def choose_layer(data: "AnnData", asked: str | None, counts_wanted: bool) -> str
 
     with_counts = [name for name, layer in named_layers(data).items() if _holds_whole_counts(layer)]
     if len(with_counts) > 1:
-        raise Refusal(f"X holds no counts, and the layers {', '.join(with_counts)} do; name one with --layer")
+        raise Refusal(f"X holds no counts, and the layers {', '.join(with_counts)} do; name one with --layer (layer=)")
     if with_counts:
         return with_counts[0]
     if matrix is None:

@@ -11,7 +11,7 @@ from genefill.data.dataset import Axis, Dataset, Kind, kind_of
 from genefill.data.labels import matches
 from genefill.data.layers import MAIN_LAYER, choose_layer, is_anndata
 from genefill.data.priors import Prior
-from genefill.io.orientation import gene_axis
+from genefill.io.orientation import gene_axis, look_like_genes
 from genefill.io.records import read_names
 from genefill.io.table import Table
 from genefill.support.errors import Refusal
@@ -46,17 +46,19 @@ class Input:
         cls, matrix: Any, kind: Kind | None, genes_in: Axis | None, layer: str | None, priors: Mapping[str, Prior]
     ) -> Self:
         """From an array, DataFrame, sparse matrix or AnnData. Genes are columns, unless told or shown otherwise."""
-        if genes_in is None:
-            genes_in = _gene_axis_of(matrix, priors)
         if not is_anndata(matrix):
-            return cls(Dataset.of(matrix, kind=kind, genes_in=genes_in, layer=layer, priors=priors))
+            axis = genes_in or _gene_axis_of(matrix, priors)
+            dataset = Dataset.of(matrix, kind=kind, genes_in=axis, layer=layer, priors=priors)
+            if dataset.transposed and genes_in is None:
+                return cls(dataset, notes=("the labels show genes in rows; give genes_in to say so, or otherwise",))
+            return cls(dataset)
 
         kind = kind_of(matrix, kind, layer)
         chosen = choose_layer(matrix, layer, counts_wanted=kind == "counts")
         notes: tuple[str, ...] = ()
         if layer is None and chosen != MAIN_LAYER:
             notes = (f"X holds no counts, so the layer {chosen!r} was read",)
-        dataset = Dataset.of(matrix, kind=kind, genes_in=genes_in, layer=chosen, priors=priors)
+        dataset = Dataset.of(matrix, kind=kind, genes_in=genes_in or "columns", layer=chosen, priors=priors)
         return cls(dataset, anndata=matrix, layer=chosen, notes=notes)
 
     def changed(self, **attributes: Any) -> Self:
@@ -98,7 +100,7 @@ def examples(labels: pd.Index) -> str:
 
 
 def _gene_axis_of(matrix: Any, priors: Mapping[str, Prior]) -> Axis:
-    if not isinstance(matrix, pd.DataFrame):
+    if not isinstance(matrix, pd.DataFrame) or look_like_genes(matrix.columns):
         return "columns"
     # A prior that knows genes on both axes, as in a screen, doesn't clearly show either.
     one_sided = [prior for prior in priors.values() if not all(prior.covers(axis).any() for axis in matrix.axes)]

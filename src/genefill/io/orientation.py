@@ -14,7 +14,7 @@ _GENE_LABEL = re.compile(
 """The ids of Ensembl, SGD, FlyBase, WormBase, TAIR and RefSeq, numbered genes, and ribosomal proteins."""
 _SAMPLE_LABEL = re.compile(r".*[ACGT]{12}|(GSM|[SE]RR)\d|cell|sample|array|cond|patient|time|[sc]_?\d+$", re.I)
 """Cell barcodes, the ids of GEO and the read archives, and numbered samples."""
-_GENE_HEADING = re.compile(r"gene|orf|symbol|ensembl|entrez|probe|feature|transcript|^(gid|uid|uniqid)$", re.I)
+_GENE_HEADING = re.compile(r"gene(?!ra)|orf|symbol|ensembl|entrez|probe|feature|transcript|^(gid|uid|uniqid)$", re.I)
 _SAMPLE_HEADING = re.compile(r"cell|sample|barcode|array|condition|patient|time", re.I)
 
 LABELS_LOOKED_AT = 200
@@ -35,6 +35,10 @@ def gene_axis(frame: pd.DataFrame, headings: Sequence[str], priors: Sequence[Pri
     if not for_rows:
         return None
     return "rows" if for_rows > 0 else "columns"
+
+
+def look_like_genes(labels: pd.Index) -> bool:
+    return _share_of_genes(labels) > 0.5
 
 
 def _share_of_genes(labels: pd.Index) -> float:

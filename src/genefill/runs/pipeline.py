@@ -63,7 +63,7 @@ class Setup:
 
 def load(config: Mapping[str, Any]) -> Input:
     loader = build("dataset", config)
-    if isinstance(loader, File):
+    if type(loader) is File:  # a plug-in's subclass has its own `load`
         return loader.read()
     dataset = loader.load()
     if not isinstance(dataset, Dataset):

@@ -48,6 +48,13 @@ class PriorRidge:
         penalty: λ.
         networks: The names of the priors to use. ``None`` is all of them.
 
+    Example:
+        >>> import genefill, pandas as pd
+        >>> scores = pd.DataFrame({"a": [1, 5, 9], "b": [9, 5, 1], "c": [float("nan")] * 3})
+        >>> estimate = genefill.fit(scores, solver="prior_ridge", networks=pd.DataFrame([("a", "c")])).estimate
+        >>> bool(estimate.c.corr(scores.a) > 0.9)
+        True
+
     It follows no one paper.
     """
 

@@ -13,6 +13,8 @@ from genefill.missingness import Holdout, Random, Thinning, each_pair_once, spli
 from genefill.support.errors import Refusal
 from genefill.support.randomness import generator
 
+TUNING_SHARE = 0.05
+"""Enough to choose a setting by, and so little that the best setting for the rest suits the whole too."""
 ENOUGH_ENTRIES = 200
 """A small matrix gives up more than the share asked for to reach this many, which judge an RMSE to about 5%."""
 LARGEST_SHARE = 0.2
@@ -28,7 +30,9 @@ class Split(NamedTuple):
     holdout: Holdout
 
 
-def hold_out(problem: Problem, fraction: float = 0.05, *, whole_genes: bool | None = None, fold: int = 0) -> Split:
+def hold_out(
+    problem: Problem, fraction: float = TUNING_SHARE, *, whole_genes: bool | None = None, fold: int = 0
+) -> Split:
     """Split off about `fraction` of the observed entries, in the shape of the problem's own holes.
 
     Whole rows or columns are held out in the measure that the holes lie in empty ones. For the rest, random
