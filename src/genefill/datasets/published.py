@@ -21,6 +21,8 @@ _MAP_FILES = {
     "signalling": "emap/mmc3.txt",
     "plasma": "emap/plasma.gi",
     "norman": "emap/CRISPRa_K562_emap_gene.txt",
+    "k562": "emap/K562_GI_scores.csv",
+    "jurkat_map": "emap/Jurkat_GI_scores.csv",
 }
 """The file of each interaction map that comes with its labels. The chromosome map has them in a second file."""
 
@@ -43,11 +45,11 @@ _SINGLE_CELL_ORIGINS = {
 class InteractionMap:
     """A symmetric map of genetic interaction scores. The yeast maps come with the priors `ppi` and `go`."""
 
-    study: Literal["esp", "chromosome", "signalling", "plasma", "norman"]
+    study: Literal["esp", "chromosome", "signalling", "plasma", "norman", "k562", "jurkat_map"]
 
     def load(self) -> Dataset:
         frame = self._scores()
-        if self.study == "norman":  # Its genes are human, so the yeast priors don't apply.
+        if self.study in ("norman", "k562", "jurkat_map"):  # Their genes are human, so the yeast priors don't apply.
             return Dataset.of(frame, kind="interactions")
         priors = Deferred({"ppi": yeast.ppi, "go": yeast.go})
         truths = Deferred({"complexes": yeast.complexes, "go": yeast.go_with_ancestors})

@@ -1,0 +1,2 @@
+_target_: genefill.datasets.published.InteractionMap
+study: jurkat_map

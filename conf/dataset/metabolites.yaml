@@ -1,0 +1,3 @@
+_target_: genefill.datasets.profiling.Abundances
+study: metabolites
+log2: true

@@ -1,0 +1,1 @@
+_target_: genefill.datasets.profiling.Methylation

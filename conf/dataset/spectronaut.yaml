@@ -1,0 +1,3 @@
+_target_: genefill.datasets.profiling.Abundances
+study: spectronaut
+log2: true

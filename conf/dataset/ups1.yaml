@@ -1,0 +1,3 @@
+_target_: genefill.datasets.profiling.Abundances
+study: ups1
+log2: true

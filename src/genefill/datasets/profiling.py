@@ -1,0 +1,60 @@
+"""Published tables of proteins, metabolites, drug responses and methylation. docs/datasets.md credits each study."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from genefill.data.dataset import Dataset
+from genefill.datasets.downloads import fetch
+from genefill.io.reading import read
+
+_MAXQUANT_FLAGS = ["Reverse", "Potential contaminant", "Only identified by site"]
+"""A + in any of these columns marks a row that is no protein of the sample."""
+
+
+@dataclass(frozen=True)
+class Abundances:
+    """Mass spectrometry of proteins or metabolites. They take the place of genes.
+
+    Args:
+        log2: Take logarithms, as an analyst would. Otherwise the values are the published intensities.
+    """
+
+    study: Literal["ups1", "spectronaut", "metabolites"]
+    log2: bool = True
+
+    def load(self) -> Dataset:
+        if self.study == "ups1":
+            frame = _ups1_intensities().T
+        elif self.study == "spectronaut":
+            frame = read(fetch("proteomics/spectronaut_matrix.csv"), missing=("Filtered",)).frame.T
+        else:
+            frame = read(fetch("proteomics/metabolites_targeted.csv")).frame
+        intensities = frame.where(frame > 0).dropna(axis="columns", how="all")
+        return Dataset.of(np.log2(intensities) if self.log2 else intensities, kind="expression")
+
+
+def _ups1_intensities() -> pd.DataFrame:
+    """Proteins × samples, with 0 where none was quantified."""
+    table = pd.read_table(fetch("proteomics/ups1_proteinGroups.txt.gz"), index_col="Protein IDs", low_memory=False)
+    proteins = table[~table[_MAXQUANT_FLAGS].eq("+").any(axis="columns")]
+    intensities = proteins.filter(regex="^LFQ intensity ")
+    return intensities.rename(columns=lambda heading: heading.removeprefix("LFQ intensity "))
+
+
+@dataclass(frozen=True)
+class DrugResponses:
+    """GDSC's log IC50 of each cell line under each drug. Drugs take the place of genes."""
+
+    def load(self) -> Dataset:
+        return Dataset.of(read(fetch("drugs/IC50_v17.csv.gz")).frame, kind="expression")
+
+
+@dataclass(frozen=True)
+class Methylation:
+    """Beta values, which are proportions. Probes take the place of genes."""
+
+    def load(self) -> Dataset:
+        return Dataset.of(read(fetch("methylation/beta.rda")).frame, kind="expression")
