@@ -1,12 +1,14 @@
-# What each part of `auto` contributes, and its strongest member alone.
+# What each part of `auto` contributes, over maps, arrays, proteins, metabolites and drugs.
+defaults:
+  - override /solver: auto
+missingness:
+  fraction: 0.15
 hydra:
   sweeper:
     params:
-      dataset: esp
-      seed: range(6)
+      seed: range(3)
 grids:
-  - solver: auto
-    solver.without: "[],[soft_impute],[pair_gp],[neighbours],[regression],[profiles],[priors]"
-  - solver: pair_gp
-  - {dataset: eisen, solver: auto, solver.without: "[],[soft_impute],[gaussian_em],[neighbours],[regression]"}
-  - {dataset: eisen, solver: gaussian_em}
+  - {dataset: "esp,signalling", solver.without: "[],[pair_gp],[neighbours],[links],[priors]"}
+  - dataset: disguised
+    dataset.original: norman,eisen,ups1,metabolites,gdsc,methylation,dream4
+    solver.without: "[],[pair_gp],[gaussian_em],[neighbours]"

@@ -11,4 +11,5 @@ grids:
     missingness.fraction: 0.2
     solver: auto,soft_impute,ngmc,wnn,lls
   - {dataset: "esp,chromosome", missingness: prediction, missingness.fraction: 0.2, solver: "auto,ngmc"}
+  - {dataset: "k562,jurkat_map", solver: "auto,soft_impute,ngmc,wnn,lls,ills,bpca,knn,svt"}
   - {dataset: "eisen,gasch", solver: "auto,soft_impute"}

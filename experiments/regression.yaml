@@ -3,7 +3,7 @@ grids:
   - dataset.symmetric: true
     dataset.genes: 150
     missingness.fraction: 0.2
-    solver: zeros,mean,soft_impute,mc,ngmc,knn,wnn,lls,ills,bpca,svt,pair_gp,gaussian_em,auto
+    solver: zeros,mean,soft_impute,mc,ngmc,knn,wnn,lls,ills,bpca,svt,pair_gp,gaussian_em,auto,scaled
   - dataset.symmetric: true
     dataset.genes: 150
     missingness: prediction
@@ -19,3 +19,11 @@ grids:
     missingness: none
     solver: correlation,lp_slgn,lp_slgn_ensemble
     solver.engine: jax,cvxpy
+  # A small version of the experiment `trust`.
+  - dataset: disguised
+    dataset.original: synthetic_modules
+    dataset.disguise: intensities,proportions,one_unit,many_units,outliers
+    missingness: replicates
+    solver: auto
+    scorer: "[tidy,printed]"
+  - {dataset: disguised, dataset.original: synthetic_modules, missingness: batches, solver: auto, scorer: "[tidy,printed]"}

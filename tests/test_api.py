@@ -58,8 +58,9 @@ def test_an_anndata_of_counts_gets_one_layer_and_keeps_the_rest():
     dropped = ~whole.var.genefill_imputed.to_numpy()
     np.testing.assert_array_equal(whole.layers["genefill"][:, dropped], counts[:, dropped].toarray())
     sizes = counts.toarray().sum(axis=1, keepdims=True)
+    # X has natural logs, and scanpy takes one base for it and for the layer.
     np.testing.assert_allclose(
-        logs.layers["genefill"], np.log2(1 + whole.layers["genefill"] * np.median(sizes) / sizes), atol=1e-5
+        logs.layers["genefill"], np.log(1 + whole.layers["genefill"] * np.median(sizes) / sizes), atol=1e-5
     )
 
 

@@ -10,7 +10,7 @@ from genefill import Dataset, Refusal
 from genefill.data.checksum import checksum
 from genefill.datasets.synthetic import Synthetic
 from genefill.datasets.synthetic_counts import SyntheticCounts
-from genefill.missingness import Cross, Prediction, Random, Submatrix, Thinning, hide
+from genefill.missingness import Batches, Cross, Prediction, Random, Replicates, Submatrix, Thinning, hide
 
 PATTERNS = [Random, Submatrix, Cross, Prediction]
 MAP = Synthetic(100, symmetric=True).load()
@@ -55,6 +55,16 @@ def test_reciprocal_crosses_are_hidden_together(pattern):
     shared = hidden(Dataset.of(frame, kind="interactions"), pattern(0.3))[10:, :20]
     assert shared.any()
     assert np.array_equal(shared, shared.T)
+
+
+def test_replicates_go_missing_in_sets_and_batches_share_some_lines():
+    in_sets = hidden(SCREEN, Replicates(0.2, size=4)).reshape(20, 4, 120)
+    assert np.array_equal(in_sets.all(axis=1), in_sets.any(axis=1))
+    assert in_sets.mean() == pytest.approx(0.2, abs=0.01)
+
+    first, second = np.unique(hidden(SCREEN, Batches(0.4)), axis=1).T
+    assert not (first & second).any()
+    assert np.sum(~first & ~second) == 16
 
 
 def test_thinning_splits_every_count():

@@ -1,3 +1,4 @@
 _target_: genefill.solvers.auto.solver.Auto
 networks: null
 without: []
+scale: auto

@@ -19,8 +19,11 @@ from genefill.io.completed import Completed, Form
 from genefill.io.containers import filled_like, fit_like
 from genefill.io.inputs import Input, listed_genes
 from genefill.io.links import read_priors
+from genefill.io.to_anndata import with_note_on_form
+from genefill.numerics.scale import Scale
 from genefill.solvers.base import Solver
 from genefill.solvers.registry import named_solver
+from genefill.solvers.wrappers.scaled import on_scale
 from genefill.support.errors import Refusal
 from genefill.support.options import LogBase, Seed, checked
 
@@ -44,6 +47,7 @@ def fit(matrix: Any, *, solver: str | Solver | None = None, **options: Any) -> F
         regulators: The genes that may regulate others.
         series: For time series, a label for each sample that says which one it is in.
         log_base: If the values are log ratios.
+        scale: "linear", "log", "logit", or "auto" to choose. Any solver then works on that scale.
         seed: Of all that is random. The default is 0.
 
     Returns:
@@ -63,13 +67,14 @@ def complete(matrix: Any, *, solver: str | Solver = "auto", form: Form = "counts
 
     Args:
         form: Of that layer: "counts", "normalised" to the median library size, or "log": log2(1 + that).
+            If the AnnData already has logarithms, their base is used instead. It is recorded in `uns["log1p"]`.
         options: `fit`'s.
     """
     form = checked("form", form, Form)
     if form != "counts" and not is_anndata(matrix):
         raise Refusal("`form` is for the layer of an AnnData")
     call = _parse(matrix, solver, **options)
-    filling = fill(call.solver, call.source, Mode(fills_unknowable=True), call.seed)
+    filling = fill(call.solver, with_note_on_form(call.source, form), Mode(fills_unreached=True), call.seed)
     _warn(filling.notes)
     dataset = call.source.dataset
     if dataset.kind != "counts" and dataset.observed.all() and np.any(dataset.values == 0):
@@ -88,7 +93,8 @@ def assess(matrix: Any, *, solver: str | Solver = "auto", **options: Any) -> Ass
     """
     call = _parse(matrix, solver, **options)
     filling = fill(call.solver, call.source, Mode(assesses=True), call.seed)
-    return replace(filling.assessment, notes=filling.notes + filling.assessment.notes)
+    assessment = filling.assessment
+    return replace(assessment, notes=(*filling.notes, *assessment.assumptions, assessment.verdict))
 
 
 def run(overrides: Sequence[str] = (), *, config_dir: str | Path | None = None) -> "Result":
@@ -119,6 +125,7 @@ def _parse(
     regulators: Any = None,
     series: Any = None,
     log_base: float | None = None,
+    scale: Scale | None = None,
     seed: int = 0,
     **solver_options: Any,
 ) -> _Call:
@@ -142,7 +149,7 @@ def _parse(
         regulators=listed_genes(source.dataset, regulators),
         log_base=checked("log_base", log_base, LogBase | None),
     )
-    return _Call(solver, source, checked("seed", seed, Seed))
+    return _Call(on_scale(solver, checked("scale", scale, Scale | None)), source, checked("seed", seed, Seed))
 
 
 def _warn(notes: Sequence[str]) -> None:

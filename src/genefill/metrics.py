@@ -21,6 +21,7 @@ _HIGHER_IS_BETTER = (
     "_silhouette",
     "_separability",
     "_converged",
+    "_removed",
 )
 """The last words of the metrics that should be high. The underscore makes each match whole words only."""
 

@@ -16,8 +16,9 @@ from scipy import sparse
 
 from genefill.data.counts import are_whole, in_parts
 from genefill.data.dataset import Axis, Matrix, Problem
+from genefill.data.layout import Turn
 from genefill.support.errors import NotApplicable, Refusal
-from genefill.support.options import Share
+from genefill.support.options import Count, Share
 from genefill.support.randomness import generator
 
 LARGEST_CROSS = 0.5
@@ -213,6 +214,42 @@ class Prediction(_Ranked):
             raise NotApplicable(f"missingness.axis=rows needs genes on both axes, and this is {matrix.kind}")
         by_row, by_column = np.broadcast_arrays(*_line_ranks(matrix, rng))
         return by_row if self.axis == "rows" else by_column
+
+
+@dataclass(frozen=True)
+class Replicates(_Ranked):
+    """Neighbouring lines of the short side go missing together, in sets of `size`, as replicate samples do."""
+
+    fraction: Share = 0.15
+    size: Count = 3
+
+    def ranks(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
+        turn = _turn_to_tall(matrix, "replicates")
+        long_side, short_side = turn(matrix.values).shape
+        set_of_line = np.arange(short_side) // self.size
+        return turn(rng.random((long_side, set_of_line[-1] + 1))[:, set_of_line])
+
+
+@dataclass(frozen=True)
+class Batches(_Ranked):
+    """The long side is two batches. Each lacks lines of the short side that the other has, and they share the rest."""
+
+    fraction: Share = 0.4
+
+    def ranks(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
+        if self.fraction >= LARGEST_CROSS:
+            raise NotApplicable(f"batches that share any line lack less than {LARGEST_CROSS}, not {self.fraction}")
+        turn = _turn_to_tall(matrix, "batches")
+        long_side, short_side = turn(matrix.values).shape
+        batch = rng.permutation(long_side)[:, None] % 2
+        order = rng.permutation(short_side)
+        return turn(np.where(order % 2 == batch, order, np.inf))
+
+
+def _turn_to_tall(matrix: Matrix, pattern: str) -> Turn:
+    if matrix.symmetric or matrix.kind == "counts":
+        raise NotApplicable(f"the {pattern} pattern is for a table of real values, and not for a map or counts")
+    return Turn.to_tall(matrix.shape)
 
 
 @dataclass(frozen=True)

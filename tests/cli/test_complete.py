@@ -89,7 +89,7 @@ def test_layout_and_annotations_are_kept(cli):
 
 
 def test_a_long_table_stays_long(cli):
-    Path("m.csv").write_text("a,b,S,plate\nx,y,1.5,p1\nz,x,,p2\nw,y,2,p1\nz,w,3,p3\n")
+    Path("m.csv").write_text("a,b,S,plate\nx,y,1.5,p1\nz,x,,p2\nw,y,2,p1\nz,w,3,p3\ny,z,4,p3\n")
     cli("complete", "m.csv", "--solver", "zeros")
     assert Path("m.filled.csv").read_text().split() == [
         "a,b,S,plate",
@@ -97,8 +97,8 @@ def test_a_long_table_stays_long(cli):
         "z,x,0,p2",
         "w,y,2,p1",
         "z,w,3,p3",
+        "y,z,4,p3",
         "x,w,0,",
-        "z,y,0,",
     ]
 
 

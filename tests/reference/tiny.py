@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from genefill.datasets.disguised import Disguised
 from genefill.datasets.synthetic import Synthetic
 from genefill.datasets.synthetic_counts import SyntheticCounts
 from genefill.datasets.synthetic_expression import SyntheticModules, SyntheticNetwork
@@ -14,8 +15,10 @@ class Tiny:
     like: str
 
     def load(self):
-        if self.like in ("esp", "chromosome", "signalling", "plasma", "norman", "synthetic"):
+        if self.like in ("esp", "chromosome", "signalling", "plasma", "norman", "k562", "jurkat_map", "synthetic"):
             return _interaction_map()
+        if self.like == "disguised":
+            return Disguised("synthetic_modules", "intensities", most_genes=30).load()
         if self.like in ("gasch", "eisen", "synthetic_modules"):
             return SyntheticModules(samples=12, genes=30, modules=2).load()
         if self.like.startswith(("dream4", "eisen", "synthetic_network")):

@@ -19,6 +19,7 @@ from pathlib import Path
 import pytest
 from mlflow.entities import Metric, Param
 
+from genefill.report.runs import CONDITION, tabulate
 from genefill.tracking.store import Store
 
 STORED_RUNS = Path(__file__).with_name("stored_runs.csv")
@@ -106,7 +107,9 @@ def test_a_new_completion_of_the_same_file_joins_the_stored_one(cli):
         lines.append(f"g{gene},{gene}.5,{7 * gene % 11 + gene},{with_holes},{gene % 4 - gene}")
     Path("m.csv").write_text("\n".join(lines) + "\n")
     assert cli("complete", "m.csv", "--solver", "knn", "--seed", 1).status == 0
-    assert run_counts(cli("report", "complete").output) == {"knn": 2}
+    labels = tabulate(Store(None, "complete").runs()).labels
+    assert sorted(labels.seed) == ["0", "1"]
+    assert len(labels.drop_duplicates([*CONDITION, "solver"])) == 1
 
 
 def test_a_plugin_whose_target_changed_is_kept_apart(cli, plugins):

@@ -36,8 +36,8 @@ def test_a_missing_block_gives_entries_beside_it():
 def test_every_fold_lacks_its_held_out_entries_and_together_they_cover_all(dataset):
     problem = with_holes(dataset, Random(0.2))
     times_held_out = np.zeros(problem.shape, int)
-    for fold in validation.folds(problem, count=5, enough=10**9):
-        training, holdout = fold()
+    for fold in validation.folds(validation.HolePattern.of(problem), count=5, enough=10**9):
+        training, holdout = fold.split()
         np.testing.assert_array_equal(holdout.truth, holdout.predicted(problem.values))
         assert np.isnan(holdout.predicted(training.values)).all()
         np.testing.assert_array_equal(training.values[training.observed], problem.values[training.observed])
@@ -50,5 +50,10 @@ def test_every_fold_lacks_its_held_out_entries_and_together_they_cover_all(datas
 def test_folds_stop_once_they_hold_out_enough():
     problem = with_holes(SCREEN, Random(0.2))
     fold_size = problem.observed.sum() / 10
-    assert len(validation.folds(problem, 10, enough=10**9)) == 10 + 4
-    assert len(validation.folds(problem, 10, enough=1.5 * fold_size)) == 2 + 1
+    pattern = validation.HolePattern.of(problem)
+    assert [fold.is_like_holes for fold in validation.folds(pattern, 10, enough=10**9)] == [True] * 4 + [False] * 10
+    assert [fold.is_like_holes for fold in validation.folds(pattern, 10, enough=1.5 * fold_size)] == [
+        True,
+        False,
+        False,
+    ]

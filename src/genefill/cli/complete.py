@@ -1,21 +1,24 @@
 """genefill complete"""
 
+import math
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
-from genefill.filling.assessment import Assessment, HeldOutTest
+from genefill.data.layers import MAIN_LAYER
+from genefill.filling.assessment import Assessment
+from genefill.filling.held_out import HeldOutTest
 from genefill.filling.shortlist import TOP
 from genefill.io.file import File
 from genefill.io.links import Links
 from genefill.runs.completion import Completion, Request, complete_file
-from genefill.support.display import number
+from genefill.support.display import aligned, number
 from genefill.support.errors import Refusal
 from genefill.support.options import Seed, checked
 
-SCORE_NAMES = {"poisson_deviance": "Poisson deviance", "pearson": "Pearson", "rmse": "RMSE", "log_rmse": "RMSE of logs"}
+SCORE_NAMES = {"poisson_deviance": "Poisson deviance", "rmse": "RMSE", "log_rmse": "RMSE of logs", "pearson": "Pearson"}
 """The metrics that are printed, in this order."""
 
 
@@ -42,6 +45,7 @@ def _request(options: Namespace) -> Request:
         output=options.output,
         solver=options.solver,
         options=_solver_options(options.set),
+        scale=options.scale,
         seed=checked("seed", options.seed, Seed),
         force=options.force,
         intervals=options.intervals,
@@ -66,17 +70,19 @@ def _solver_options(assignments: list[str]) -> dict[str, Any]:
 def _account(request: Request, done: Completion) -> Iterator[str]:
     """The lines that tell the user what was done."""
     dataset = done.source.dataset
+    assessment = done.filling.assessment
     yield f"Read {request.file.path}: {dataset}."
-    holes = "zeros" if dataset.kind == "counts" else "empty cells, NA, NaN, #N/A, null"
-    yield f"Counted as missing: {', '.join([holes, *request.file.missing])}."
     yield _solver_line(request, done)
     for name, count in done.filling.covered.items():
         yield f"The prior {name} covers {count:,} of {len(dataset.genes):,} genes."
-    if done.source.orientation_guessed:
-        yield "Note: the labels don't show which axis has the genes, and the result doesn't depend on it."
     for note in done.filling.notes:
         yield f"Note: {note}."
-    yield from _accuracy_lines(done.filling.assessment, is_counts=dataset.kind == "counts")
+    yield "Assumed:"
+    for assumption in _assumptions(request, done):
+        yield f"  - {assumption}"
+    if assessment.metrics:
+        yield f"\n{_accuracy_table(assessment, is_counts=dataset.kind == 'counts')}"
+    yield f"\nVerdict: {assessment.verdict}.\n"
     yield from _shortlist_lines(request, done)
     yield f"Wrote {', '.join(map(str, done.written))}."
     yield f"Not recorded: {done.not_recorded}." if done.not_recorded else f"MLflow run {done.run_id}."
@@ -90,32 +96,47 @@ def _solver_line(request: Request, done: Completion) -> str:
     return f"Solver: {request.solver} ({', '.join(shown)})."
 
 
-def _accuracy_lines(assessment: Assessment, is_counts: bool) -> Iterator[str]:
-    if assessment.scattered is not None:
-        yield _test_line("Counts" if is_counts else "Scattered holes", assessment.scattered)
-    if assessment.unmeasured is not None:
-        yield _test_line("Unmeasured genes", assessment.unmeasured)
-    for note in assessment.notes:
-        yield f"{note[0].upper()}{note[1:]}."
+def _assumptions(request: Request, done: Completion) -> Iterator[str]:
+    source = done.source
+    if source.table is not None and source.table.sheet:
+        yield f"the matrix is on the sheet {source.table.sheet!r}"
+    if source.anndata is not None and source.layer != MAIN_LAYER:
+        yield f"the matrix is the layer {source.layer!r}"
+    if source.orientation_guessed:
+        yield "the labels don't show which axis has the genes, and the result doesn't depend on it"
+    elif source.dataset.kind != "interactions":
+        yield f"genes are in {'rows' if source.dataset.transposed else 'columns'}"
+    holes = "zeros" if source.dataset.kind == "counts" else "empty cells, NA, NaN, #N/A, null"
+    yield f"counted as missing: {', '.join([holes, *request.file.missing])}"
+    yield from done.filling.assessment.assumptions
 
 
-def _test_line(title: str, test: HeldOutTest) -> str:
-    scores = []
+def _accuracy_table(assessment: Assessment, is_counts: bool) -> str:
+    """A column for each sort of hole that was judged."""
+    tests = {"Counts" if is_counts else "Scattered holes": assessment.scattered}
+    tests["Unmeasured genes"] = assessment.unmeasured
+    columns = {title: _figures(test) for title, test in tests.items() if test is not None}
+    figures = next(iter(columns.values()))
+    rows = [["", *columns]]
+    rows += [[name, *(column[name] for column in columns.values())] for name in figures]
+    return aligned(rows)
+
+
+def _figures(test: HeldOutTest) -> dict[str, str]:
+    removed = test.metrics["error_removed"]
+    figures = {"Control's error removed": "n/a" if math.isnan(removed) else f"{removed:.0%}"}
     for metric, name in SCORE_NAMES.items():
         if metric in test.metrics:
-            scores.append(f"{name} {number(test.metrics[metric])} (mean control {number(test.control[metric])})")
+            figures[f"{name} (control's)"] = f"{number(test.metrics[metric])} ({number(test.control[metric])})"
     if "coverage" in test.metrics:
-        scores.append(f"90% intervals covered {test.metrics['coverage']:.0%}")
-    return f"{title}, judged on {len(test.holdout):,} held-out entries: {'; '.join(scores)}."
+        figures["90% intervals covered"] = f"{test.metrics['coverage']:.0%}"
+    figures["Values held out"] = f"{test.count:,}"
+    return figures
 
 
 def _shortlist_lines(request: Request, done: Completion) -> Iterator[str]:
-    test = done.filling.assessment.scattered
-    if test is None:
-        return
-    pairs = len(test.holdout)
     for sign, precision in done.precisions.items():
         yield (
             f"Strong {sign} (past {request.thresholds[sign]:g}): precision {precision.at_top:.0%} in the top "
-            f"{min(TOP, pairs)} of {pairs:,} held-out pairs; base rate {precision.base_rate:.1%}."
+            f"{min(TOP, precision.pairs)} of {precision.pairs:,} held-out pairs; base rate {precision.base_rate:.1%}."
         )

@@ -63,6 +63,8 @@ def _add_reading(group: Any) -> None:
 def _add_solving(group: Any) -> None:
     group.add_argument("--solver", default="auto", metavar="NAME", help="default: %(default)s")
     _add_repeatable(group, "--set", "NAME=VALUE", "an option of the solver")
+    scales = ["auto", "linear", "log", "logit"]
+    group.add_argument("--scale", choices=scales, help="the scale to model on; by default only auto chooses one")
     group.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     _add_repeatable(group, "--network", "FILE", "an edge list, SIF, adjacency table, STRING or GAF file", type=Path)
     group.add_argument("--weight", metavar="NAME", help="the networks' column of weights, or none")

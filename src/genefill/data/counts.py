@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from genefill.data.blocks import BLOCK_ENTRIES
+from genefill.data.multiples import are_multiples_of_row_minima, sample_of_rows
 from genefill.support.errors import Refusal
 
 LARGEST_LOG = 25
-"""Fractional values that stay below this are logarithms: counts, RPM and FPKM all reach far higher."""
+"""Fractional values that stay below this are logarithms, unless they are plainly counts scaled to a small total."""
 
 
 def as_counts(matrix: Any) -> sparse.csr_array:
@@ -42,9 +43,16 @@ def why_not_counts(matrix: Any) -> str:
     values = stored_values(matrix)
     if (values < 0).any():
         return "some are negative, so they have been scaled or centred"
-    if not are_whole(values) and np.nanmax(values) < LARGEST_LOG:
-        return f"they are fractional and at most {np.nanmax(values):.3g}, so they look log-transformed"
-    return ""
+    if are_whole(values) or np.nanmax(values) >= LARGEST_LOG or _are_scaled_counts(matrix):
+        return ""
+    return f"they are fractional and at most {np.nanmax(values):.3g}, so they look log-transformed"
+
+
+def _are_scaled_counts(matrix: Any) -> bool:
+    sample = sample_of_rows(sparse.csr_array(matrix)).astype(np.float32)
+    sample.data[np.isnan(sample.data)] = 0
+    sample.eliminate_zeros()
+    return are_multiples_of_row_minima(sample)
 
 
 def stored_values(matrix: Any) -> np.ndarray:

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from genefill.data.checksum import checksum
+from genefill.data.connection import Blocks, find_blocks
 from genefill.data.counts import as_counts, stored_values
 from genefill.data.layers import choose_layer, is_anndata, matrix_in
 from genefill.data.priors import Prior
@@ -82,6 +83,11 @@ class Matrix:
     def measured(self) -> Lines:
         """Which rows, and which columns, have any observed value."""
         return Lines(self.observed.sum(axis=1) > 0, self.observed.sum(axis=0) > 0)
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        """The parts of a real-valued matrix that no observed entry joins. As a rule there is one."""
+        return find_blocks(self.observed)
 
     @property
     def genes(self) -> pd.Index:

@@ -3,7 +3,10 @@
 import sys
 from typing import TYPE_CHECKING, Any, TypeGuard
 
+from scipy import sparse
+
 from genefill.data.counts import are_whole, stored_values, why_not_counts
+from genefill.data.multiples import sample_of_rows
 from genefill.support.errors import Refusal, unknown
 
 if TYPE_CHECKING:
@@ -37,13 +40,15 @@ def matrix_in(data: "AnnData", layer: str | None) -> Any:
 
 
 def choose_layer(data: "AnnData", asked: str | None, counts_wanted: bool) -> str:
-    """The layer that was asked for, or else X. If counts are wanted and X has none, it is the layer that does."""
+    """The layer that was asked for, or else X. If counts are wanted, a layer of whole ones goes before X."""
     matrix = matrix_in(data, asked)
     if matrix is not None:
         if asked:
             return asked
-        if not counts_wanted or not why_not_counts(matrix):
+        if not counts_wanted or _holds_whole_counts(matrix):
             return MAIN_LAYER
+        if not why_not_counts(matrix):
+            return _layer_behind_normalised(data)
 
     with_counts = [name for name, layer in named_layers(data).items() if _holds_whole_counts(layer)]
     if len(with_counts) > 1:
@@ -52,6 +57,20 @@ def choose_layer(data: "AnnData", asked: str | None, counts_wanted: bool) -> str
         return with_counts[0]
     if matrix is None:
         raise Refusal("the AnnData holds no matrix: it has no X, and no layer of counts")
+    return MAIN_LAYER
+
+
+def _layer_behind_normalised(data: "AnnData") -> str:
+    """The layer of whole counts that X was normalised from, or else X.
+
+    Such a layer has X's zeros, which sets it apart from others such as unspliced counts. A mask has no value above 1.
+    """
+    is_detected = sample_of_rows(sparse.csr_array(data.X)) > 0
+    for name, layer in named_layers(data).items():
+        if _holds_whole_counts(layer):
+            counts = sample_of_rows(sparse.csr_array(layer))
+            if counts.max() > 1 and not ((counts > 0) != is_detected).nnz:
+                return name
     return MAIN_LAYER
 
 

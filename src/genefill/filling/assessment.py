@@ -1,4 +1,8 @@
-"""How well a solver fills this very matrix, judged on entries that it is shown neither to fit nor to tune."""
+"""How well a solver fills this very matrix, judged on entries that it is shown neither to fit nor to tune.
+
+The control is the row and column levels. Levels that differ widely give any fill a high correlation with the truth,
+so the leading figure is the share of the control's error that the fill removes.
+"""
 
 from dataclasses import dataclass
 
@@ -6,58 +10,41 @@ import numpy as np
 
 from genefill import validation
 from genefill.data.dataset import Problem
-from genefill.filling.reach import has_unmeasured_genes, unknowable_lines
-from genefill.missingness import Holdout
-from genefill.scoring.entries import accuracy
-from genefill.solvers.base import Solver, solve
-from genefill.solvers.baselines.controls import Mean
-from genefill.support.errors import Refusal
+from genefill.filling.held_out import Draw, HeldOutTest, judge_on_counts, judge_on_values
+from genefill.filling.normalised import in_molecules
+from genefill.filling.reach import holes_by_sort
+from genefill.numerics.scale import WorkingScale
+from genefill.solvers.base import Solver
+from genefill.solvers.wrappers.scaled import scale_of
+from genefill.support.display import listed
 
 HELD_OUT_SHARE = 0.1
 """Enough to judge by, and so little that the fit is nearly as good as the one on all entries."""
-ASSESSMENT_FOLD = 1000
-"""The number of a split that no solver's own tuning uses."""
-FEWEST_ENTRIES = 10
-"""A figure from fewer held-out entries would be mostly chance."""
-CLEAR_Z = 2.0
-"""A gain counts once it is this many standard errors, which chance gives about one time in forty."""
-CLEAR_COUNT_RATIO = 0.999
-"""Counts have so many entries that any loss below this share of the control's is a real gain."""
+FIRST_FOLD = 1000
+"""The splits are numbered from here, so that none is one that a solver's own tuning uses."""
+LEAST_IMITATED = 0.75
+"""Unless held-out entries can stand for this share of the holes, a figure from them would mislead."""
 
-UNKNOWN_ACCURACY = "there are too few values to hold any out, so how far to trust the fill is unknown"
-NO_BETTER = "this fill is no better than the mean control: don't read anything into its values"
-
-
-@dataclass(frozen=True)
-class HeldOutTest:
-    """A fit without some entries, and how near it came to them.
-
-    Attributes:
-        predicted, lower, upper: The estimate and any interval, for each held-out entry.
-        metrics, control: The scores of the solver, and of the `mean` control on the same entries.
-    """
-
-    holdout: Holdout
-    predicted: np.ndarray
-    lower: np.ndarray | None
-    upper: np.ndarray | None
-    metrics: dict[str, float]
-    control: dict[str, float]
-    beats_control: bool
+NO_BETTER = "the fill is no better than the mean control, so it shows no more than the levels of rows and columns"
+UNKNOWN = "the accuracy is unknown, since too few values like the holes can be held out"
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """A test for each sort of hole. One is None if too few values can be held out for it, or it wasn't needed.
+    """A test for each sort of hole. One is None if there are no such holes, or none like them can be held out.
 
     Attributes:
-        scattered: For the holes in rows and columns that have other values.
-        unmeasured: For the genes that have no value, and are predicted from the priors.
-        notes: Sentences that the user should read.
+        scattered: For the holes that observed entries reach.
+        unmeasured: For those that only the priors reach, such as the holes of a gene with no value.
+        verdict: One sentence on how far to trust the fill.
+        assumptions: What the figures rest on.
+        notes: In Python, every sentence that the command prints.
     """
 
     scattered: HeldOutTest | None = None
     unmeasured: HeldOutTest | None = None
+    verdict: str = ""
+    assumptions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property
@@ -73,57 +60,63 @@ class Assessment:
 
 def assess(solver: Solver, problem: Problem) -> Assessment:
     """Hide entries that are like the problem's holes, fit again without them, and score the fit on them."""
-    scattered = _test(solver, problem, whole_genes=False)
-    unmeasured = None
-    if problem.kind != "counts" and has_unmeasured_genes(problem):
-        unmeasured = _test(solver, problem, whole_genes=True)
-
-    notes = []
-    if scattered is None and unmeasured is None:
-        notes.append(UNKNOWN_ACCURACY)
-    if scattered is not None and not scattered.beats_control:
-        notes.append(NO_BETTER)
-    if unmeasured is not None and not unmeasured.beats_control:
-        notes.append(f"for unmeasured genes, {NO_BETTER}")
-    return Assessment(scattered, unmeasured, tuple(notes))
-
-
-def _test(solver: Solver, problem: Problem, whole_genes: bool) -> HeldOutTest | None:
-    try:
-        training, holdout = validation.hold_out(problem, HELD_OUT_SHARE, whole_genes=whole_genes, fold=ASSESSMENT_FOLD)
-    except Refusal:
-        return None
-    if whole_genes:  # a gene that no prior knows would be left missing, so it isn't scored
-        unknowable = unknowable_lines(training).entries()
-        holdout = holdout.part(~unknowable[holdout.rows, holdout.columns])
-    if len(holdout) < FEWEST_ENTRIES:
-        return None
-
-    fit = solve(solver, training)
-    predicted = holdout.predicted(fit.estimate)
-    metrics = accuracy(training, holdout, fit.estimate, predicted)
-    control_estimate = Mean().fit(training).estimate
-    by_control = holdout.predicted(control_estimate)
-    control = accuracy(training, holdout, control_estimate, by_control)
-
     if problem.kind == "counts":
-        # Their interval is for the expected count, which held-out molecules can't check.
-        loss = "poisson_deviance" if holdout.thinned else "log_rmse"
-        beats_control = metrics[loss] < CLEAR_COUNT_RATIO * control[loss]
-        return HeldOutTest(holdout, predicted, None, None, metrics, control, beats_control)
+        solver, problem = in_molecules(solver, problem)
+        test = judge_on_counts(solver, validation.hold_out(problem, HELD_OUT_SHARE, fold=FIRST_FOLD))
+        return Assessment(test, verdict=_verdict_on(test), assumptions=("zeros are counts that sampling missed",))
 
-    lower = upper = None
-    if fit.lower is not None:
-        lower = holdout.predicted(fit.lower)
-        upper = holdout.predicted(fit.upper)
-        metrics["coverage"] = float(np.mean((lower <= holdout.truth) & (holdout.truth <= upper)))
-    # On pure noise a constant beats the control's row and column effects, and that is no skill. So both must be beaten.
-    rivals = (by_control, np.nanmean(training.values))
-    beats_control = all(_clearly_nearer(holdout.truth, predicted, rival) for rival in rivals)
-    return HeldOutTest(holdout, predicted, lower, upper, metrics, control, beats_control)
+    scattered_holes, unmeasured_holes = holes_by_sort(problem)
+    nothing_is_reached = not (scattered_holes.any() or unmeasured_holes.any())
+    if nothing_is_reached and not problem.blocks.within().all():
+        return Assessment(verdict="no hole could be filled, so there is no accuracy to give")
+
+    working = WorkingScale.of(problem.values, problem.symmetric, scale_of(solver) or "auto")
+    assumptions = [_describe_scale(problem, working)]
+    scattered = unmeasured = None
+    verdicts = []
+    if scattered_holes.any() or not unmeasured_holes.any():
+        pattern = validation.HolePattern.of(problem)
+        scattered = _test_like_holes(solver, working, pattern)
+        verdicts.append(_verdict_on(scattered))
+        if pattern.comes_in_groups:
+            assumptions.append("holes come in groups, such as replicates or batches, and were held out so")
+    if unmeasured_holes.any():
+        unmeasured = judge_on_values(solver, problem, working, lambda number: _whole_genes(problem, number))
+        verdicts.append(f"for unmeasured genes, {_verdict_on(unmeasured)}")
+    assumptions.append("no value is missing because it is low or high")
+    return Assessment(scattered, unmeasured, "; ".join(verdicts), tuple(assumptions))
 
 
-def _clearly_nearer(truth: np.ndarray, predicted: np.ndarray, rival: np.ndarray | np.floating) -> bool:
-    """A one-sided paired z-test on the squared errors."""
-    gains = (truth - rival) ** 2 - (truth - predicted) ** 2
-    return bool(gains.mean() > CLEAR_Z * gains.std() / np.sqrt(len(gains)))
+def _test_like_holes(solver: Solver, working: WorkingScale, pattern: validation.HolePattern) -> HeldOutTest | None:
+    if pattern.imitated_share(HELD_OUT_SHARE) < LEAST_IMITATED:
+        return None
+
+    def draw(number: int) -> Draw:
+        split = pattern.hold_out(HELD_OUT_SHARE, FIRST_FOLD + number)
+        return Draw(split, pattern.groups_of(split.holdout.rows, split.holdout.columns))
+
+    return judge_on_values(solver, pattern.problem, working, draw)
+
+
+def _whole_genes(problem: Problem, number: int) -> Draw:
+    split = validation.hold_out(problem, HELD_OUT_SHARE, whole_genes=True, fold=FIRST_FOLD + number)
+    training, holdout = split
+    # Each entry is grouped with the held-out gene that it belongs to. Columns are numbered after the rows.
+    column_numbers = holdout.columns if problem.symmetric else problem.shape[0] + holdout.columns
+    return Draw(split, np.where(training.measured.rows[holdout.rows], column_numbers, holdout.rows))
+
+
+def _verdict_on(test: HeldOutTest | None) -> str:
+    if test is None:
+        return UNKNOWN
+    if not test.beats_control:
+        return NO_BETTER
+    return f"the fill removes {test.metrics['error_removed']:.0%} of the error that row and column levels leave"
+
+
+def _describe_scale(problem: Problem, working: WorkingScale) -> str:
+    description = f"the scale is {working.transform.name}"
+    converted = [*problem.rows[working.units.converted.rows], *problem.columns[working.units.converted.columns]]
+    if converted:
+        description += f", with {listed(converted, most=3)} converted to the others' usual level and spread"
+    return description

@@ -4,11 +4,14 @@ from genefill.data.dataset import Kind, Matrix
 from genefill.data.priors import BINDING
 from genefill.io.inputs import Input, examples
 from genefill.solvers.base import Solver, name_of, priors_for
+from genefill.solvers.wrappers.scaled import Scaled, scale_of
 from genefill.support.errors import NotApplicable, Refusal
 from genefill.support.resources import require_memory
 
 LEAST_BYTES_PER_ENTRY = 80
 """What the leanest solver needs for a dense matrix."""
+FEW_GENES_COVERED = 0.5
+"""A genome-wide network knows most genes, so one that knows fewer than this probably names them otherwise."""
 
 
 def kind_required_by(solver: Solver) -> Kind | None:
@@ -32,6 +35,8 @@ def check_gives_estimate(solver: Solver) -> None:
 def check_applies(solver: Solver, source: Input) -> None:
     """The solver takes this kind of data, the axis with the genes is known if that matters, and there is memory."""
     dataset = source.dataset
+    if dataset.kind == "counts" and (isinstance(solver, Scaled) or scale_of(solver) not in (None, "auto")):
+        raise NotApplicable("a scale is for real values, and these are counts; for bulk counts say --kind expression")
     if dataset.kind not in solver.kinds:
         reason = f"{name_of(solver)} takes {' or '.join(solver.kinds)}, and this is {dataset.kind}"
         if kind_required_by(solver) == "counts":
@@ -70,3 +75,17 @@ def genes_covered(solver: Solver, matrix: Matrix) -> dict[str, int]:
                 f"it has {examples(prior.genes)}; give an aliases file, or check which axis has the genes"
             )
     return covered
+
+
+def notes_on_coverage(matrix: Matrix) -> list[str]:
+    """A screen's network may know only its queries or only its library, so the better covered axis counts."""
+    axes = (matrix.rows, matrix.columns) if matrix.kind == "interactions" else (matrix.columns,)
+    notes = []
+    for name, prior in matrix.priors.items():
+        share = max(prior.covers(genes).mean() for genes in axes)
+        if name != BINDING and share < FEW_GENES_COVERED:
+            notes.append(
+                f"the prior {name} knows only {share:.0%} of the genes; if it has other names for them "
+                f"({examples(prior.genes)}), give --aliases (aliases=)"
+            )
+    return notes

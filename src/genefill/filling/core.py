@@ -13,10 +13,14 @@ from genefill.data.dataset import Problem
 from genefill.data.fit import Fit, filled
 from genefill.filling import checks
 from genefill.filling.assessment import Assessment, assess
-from genefill.filling.reach import unknowable_lines
+from genefill.filling.count_notes import notes_on_counts
+from genefill.filling.placeholders import check_no_placeholder
+from genefill.filling.reach import unreached
 from genefill.io.inputs import Input
 from genefill.numerics.timing import Timing, timed
 from genefill.solvers.base import Solver, solve
+from genefill.solvers.wrappers.scaled import scale_of
+from genefill.support.display import listed
 from genefill.support.resources import TooLarge
 
 MOST_LABELS_LISTED = 50
@@ -29,13 +33,13 @@ class Mode:
 
     Attributes:
         fills_holes: The filled matrix is wanted, so the solver must give an estimate. Otherwise only its fit is.
-        fills_unknowable: Holes that nothing informs get the solver's guess, and don't stay missing.
+        fills_unreached: Holes that nothing informs get the solver's guess, and don't stay missing.
         assesses: Fit a second time with some entries held out, to say how far to trust the fill.
         allows_unused_priors: A prior that the solver ignores is no error, as when a sweep gives it to all solvers.
     """
 
     fills_holes: bool = True
-    fills_unknowable: bool = False
+    fills_unreached: bool = False
     assesses: bool = False
     allows_unused_priors: bool = False
 
@@ -47,7 +51,7 @@ class Filling:
     Attributes:
         covered: For each prior that was used, how many of the matrix's genes it knows.
         assessment: Empty unless one was asked for.
-        left_missing: True for the holes that are not filled, or None if all are.
+        left_missing: True for the holes that are not filled, or None if the mode fills all.
         notes: Sentences that the user should read, on the input, the fit and the holes. The assessment has its own.
     """
 
@@ -83,6 +87,10 @@ def check(solver: Solver, source: Input, mode: Mode) -> None:
     checks.check_applies(solver, source)
     if not mode.allows_unused_priors:
         checks.check_uses_priors(solver, source.dataset)
+    # Where genefill chooses a scale, to fit on or to judge on, the user hasn't vouched for the values.
+    scale = scale_of(solver)
+    if source.dataset.kind != "counts" and (scale == "auto" or (scale is None and mode.assesses)):
+        check_no_placeholder(source.dataset)
 
 
 def fill(solver: Solver, source: Input, mode: Mode, seed: int) -> Filling:
@@ -94,12 +102,12 @@ def fill(solver: Solver, source: Input, mode: Mode, seed: int) -> Filling:
         fit = _solve(solver, problem)
     assessment = assess(solver, problem) if mode.assesses else Assessment()
 
-    notes = [*source.notes, *fit.notes]
+    notes = [*source.notes, *checks.notes_on_coverage(problem), *notes_on_counts(problem), *fit.notes]
     if not fit.converged:
         notes.append("the fit did not converge: allow it more steps")
     filling = Filling(problem, fit, timing, covered, assessment, left_missing=None, notes=tuple(notes))
     if mode.fills_holes and problem.kind != "counts":
-        return _with_unknowable_holes_settled(filling, mode)
+        return _with_unreached_holes_settled(filling, mode)
     return filling
 
 
@@ -114,25 +122,25 @@ def _solve(solver: Solver, problem: Problem) -> Fit:
         raise TooLarge(f"{refusal} (solver={leanest} needs the least)") from None
 
 
-def _with_unknowable_holes_settled(filling: Filling, mode: Mode) -> Filling:
-    """Rows and columns with no data and no prior are left missing or keep the guess, and either way are noted."""
+def _with_unreached_holes_settled(filling: Filling, mode: Mode) -> Filling:
+    """Holes that nothing informs are left missing or keep the guess, and either way the notes say why."""
     problem = filling.problem
-    unknowable = unknowable_lines(problem)
-    labels = [*problem.rows[unknowable.rows]]
+    holes = unreached(problem)
+    notes = list(filling.notes)
+    labels = [*problem.rows[holes.lines.rows]]
     if not problem.symmetric:
-        labels += [*problem.columns[unknowable.columns]]
-    if not labels:
-        return filling
-    if mode.fills_unknowable:
-        note = f"{len(labels)} rows or columns have no data and no prior, so they get mere averages"
-        return replace(filling, notes=(*filling.notes, note))
-    note = f"left missing, with no data and no prior: {_listed(labels)}"
-    return replace(filling, left_missing=unknowable.entries(), notes=(*filling.notes, note))
-
-
-def _listed(labels: list[Any]) -> str:
-    distinct = [str(label) for label in dict.fromkeys(labels)]
-    text = ", ".join(distinct[:MOST_LABELS_LISTED])
-    if len(distinct) > MOST_LABELS_LISTED:
-        text += f" and {len(distinct) - MOST_LABELS_LISTED:,} more"
-    return text
+        labels += [*problem.columns[holes.lines.columns]]
+    if labels and mode.fills_unreached:
+        notes.append(f"{len(labels)} rows or columns have no data and no prior, so they get mere averages")
+    elif labels:
+        notes.append(f"left missing, with no data and no prior: {listed(labels, MOST_LABELS_LISTED)}")
+    if holes.between_blocks.any():
+        row, column = np.argwhere(holes.between_blocks)[0]
+        example = f"{problem.rows[row]} × {problem.columns[column]}"
+        outcome = "get mere averages" if mode.fills_unreached else "are left missing"
+        notes.append(
+            f"{holes.between_blocks.sum():,} holes, such as {example}, {outcome}: "
+            f"they lie between {problem.blocks.how_many} blocks that share no row or column, and that no prior joins"
+        )
+    left_missing = None if mode.fills_unreached else holes.entries()
+    return replace(filling, left_missing=left_missing, notes=tuple(notes))

@@ -1,35 +1,62 @@
 """Which holes the observed values and the priors say anything about."""
 
+from typing import NamedTuple
+
 import numpy as np
+import pandas as pd
 
 from genefill.data.dataset import Lines, Problem
 
 
-def empty_lines(problem: Problem) -> Lines:
-    """The rows and the columns with no observed value."""
-    return Lines(~problem.measured.rows, ~problem.measured.columns)
+class Unreached(NamedTuple):
+    """The holes that no chain of observed entries or priors reaches, so that any estimate is a mere average.
+
+    Attributes:
+        lines: The rows and the columns with no data and no prior.
+        between_blocks: The entries whose row and column both have data, but in blocks that nothing joins.
+    """
+
+    lines: Lines
+    between_blocks: np.ndarray
+
+    def entries(self) -> np.ndarray:
+        return self.lines.entries() | self.between_blocks
 
 
-def lines_with_priors(problem: Problem) -> Lines:
-    """The rows and the columns whose gene some prior knows. Rows are genes only in interactions."""
-    rows = np.zeros(problem.shape[0], bool)
-    columns = np.zeros(problem.shape[1], bool)
+def unreached(problem: Problem) -> Unreached:
+    empty = Lines(~problem.measured.rows, ~problem.measured.columns)
+    rows_are_genes = problem.kind == "interactions"
+    known_rows = np.zeros(problem.shape[0], bool)
+    known_columns = np.zeros(problem.shape[1], bool)
     for prior in problem.priors.values():
-        columns |= prior.covers(problem.columns)
-        if problem.kind == "interactions":
-            rows |= prior.covers(problem.rows)
-    return Lines(rows, columns)
+        known_columns |= prior.covers(problem.columns)
+        if rows_are_genes:
+            known_rows |= prior.covers(problem.rows)
+
+    blocks = problem.blocks
+    between_blocks = ~blocks.within() & ~empty.entries()
+    if problem.priors and between_blocks.any():
+        # The priors reach an entry if they tie its column's gene to its row's block, or its row's to its column's.
+        between_blocks &= ~_tied_to_blocks(problem, problem.columns, blocks.columns)[:, blocks.rows].T
+        if rows_are_genes:
+            between_blocks &= ~_tied_to_blocks(problem, problem.rows, blocks.rows)[:, blocks.columns]
+    return Unreached(Lines(empty.rows & ~known_rows, empty.columns & ~known_columns), between_blocks)
 
 
-def unknowable_lines(problem: Problem) -> Lines:
-    """The rows and the columns with no data and no prior, for which any estimate is a mere average."""
-    empty = empty_lines(problem)
-    with_priors = lines_with_priors(problem)
-    return Lines(empty.rows & ~with_priors.rows, empty.columns & ~with_priors.columns)
+def _tied_to_blocks(problem: Problem, genes: pd.Index, block_of_gene: np.ndarray) -> np.ndarray:
+    """Genes × blocks; true where a prior links the gene to one of the block, or gives them a partner or a term."""
+    in_block = (block_of_gene[:, None] == np.arange(problem.blocks.how_many)).astype(np.float32)
+    ties = np.zeros(in_block.shape)
+    for prior in problem.priors.values():
+        features = prior.features(genes)
+        ties += features @ (features.T @ in_block) + prior.among(genes) @ in_block
+    return ties > 0
 
 
-def has_unmeasured_genes(problem: Problem) -> bool:
-    """Whether some gene has no observed value, and can be predicted from a prior."""
-    empty = empty_lines(problem)
-    with_priors = lines_with_priors(problem)
-    return bool(np.any(empty.rows & with_priors.rows) or np.any(empty.columns & with_priors.columns))
+def holes_by_sort(problem: Problem) -> tuple[np.ndarray, np.ndarray]:
+    """The holes that observed entries reach, and those that only the priors do. A map's diagonal is neither."""
+    holes = ~problem.observed & ~unreached(problem).entries()
+    if problem.symmetric:
+        np.fill_diagonal(holes, False)
+    within_blocks = problem.blocks.within()
+    return holes & within_blocks, holes & ~within_blocks

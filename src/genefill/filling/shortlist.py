@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from genefill.filling.assessment import HeldOutTest
 from genefill.filling.core import Filling
-from genefill.filling.reach import empty_lines
+from genefill.filling.held_out import HeldOutTest
 from genefill.scoring.strong import is_strong, strong_scores
 from genefill.support.errors import Refusal
 
@@ -23,10 +22,11 @@ MOST_PAIRS = 1_000_000
 
 
 class Precision(NamedTuple):
-    """The share of held-out pairs that are strong: among the `TOP` ranked first, and among all."""
+    """The share of held-out pairs that are strong: among the `TOP` ranked first, and among all these `pairs`."""
 
     at_top: float
     base_rate: float
+    pairs: int
 
 
 class _Examples(NamedTuple):
@@ -45,7 +45,7 @@ def shortlist(filling: Filling, thresholds: dict[str, float]) -> pd.DataFrame:
     if fit.lower is not None:
         estimates |= {"lower": fit.lower[rows, columns], "upper": fit.upper[rows, columns]}
     scores = strong_scores(estimates["estimate"], estimates.get("lower"), estimates.get("upper"), thresholds)
-    in_unmeasured_gene = empty_lines(problem).entries()[rows, columns]
+    in_unmeasured_gene = ~problem.blocks.within()[rows, columns]
     probabilities = _probabilities(filling, scores, in_unmeasured_gene, thresholds)
 
     is_negative = probabilities["negative"] >= probabilities["positive"]
@@ -72,9 +72,10 @@ def shortlist(filling: Filling, thresholds: dict[str, float]) -> pd.DataFrame:
 def precisions(filling: Filling, thresholds: dict[str, float]) -> dict[str, Precision]:
     """For each sign, how well the ranking did on the held-out pairs."""
     by_sign = {}
-    for sign, examples in _examples(_scattered_test(filling), thresholds).items():
+    for sign, examples in _examples(_main_test(filling), thresholds).items():
         top = np.argsort(-examples.scores, kind="stable")[:TOP]
-        by_sign[sign] = Precision(float(examples.is_strong[top].mean()), float(examples.is_strong.mean()))
+        strong = examples.is_strong
+        by_sign[sign] = Precision(float(strong[top].mean()), float(strong.mean()), len(strong))
     return by_sign
 
 
@@ -96,32 +97,35 @@ def _probabilities(
     filling: Filling, scores: dict[str, np.ndarray], in_unmeasured_gene: np.ndarray, thresholds: dict[str, float]
 ) -> dict[str, np.ndarray]:
     """Each pair is calibrated on the held-out pairs of its own sort of hole, since unmeasured genes are harder."""
-    scattered = _scattered_test(filling)
-    of_scattered = _examples(scattered, thresholds)
-    of_unmeasured = _examples(filling.assessment.unmeasured or scattered, thresholds)
-    probabilities = {}
-    for sign, score in scores.items():
-        if_scattered = _calibrated(score, of_scattered[sign])
-        if_unmeasured = _calibrated(score, of_unmeasured[sign])
-        probabilities[sign] = np.where(in_unmeasured_gene, if_unmeasured, if_scattered)
+    assessment = filling.assessment
+    probabilities = {sign: np.empty(len(in_unmeasured_gene)) for sign in scores}
+    for test, pairs in ((assessment.scattered, ~in_unmeasured_gene), (assessment.unmeasured, in_unmeasured_gene)):
+        if pairs.any():
+            for sign, examples in _examples(test, thresholds).items():
+                probabilities[sign][pairs] = _calibrated(scores[sign][pairs], examples)
     return probabilities
 
 
-def _scattered_test(filling: Filling) -> HeldOutTest:
-    if filling.assessment.scattered is None:
-        raise Refusal("too few values are observed to rank candidates")
-    return filling.assessment.scattered
+def _main_test(filling: Filling) -> HeldOutTest | None:
+    return filling.assessment.scattered or filling.assessment.unmeasured
 
 
-def _examples(test: HeldOutTest, thresholds: dict[str, float]) -> dict[str, _Examples]:
-    scores = strong_scores(test.predicted, test.lower, test.upper, thresholds)
-    strong = is_strong(test.holdout.truth, thresholds)
+def _examples(test: HeldOutTest | None, thresholds: dict[str, float]) -> dict[str, _Examples]:
+    if test is None or test.predictions is None:
+        raise Refusal("too few values like the holes can be held out to say how likely a candidate is")
+    truth, estimate, lower, upper = test.predictions
+    if test.predictions.has_intervals:
+        scores = strong_scores(estimate, lower, upper, thresholds)
+    else:
+        scores = strong_scores(estimate, None, None, thresholds)
+    strong = is_strong(truth, thresholds)
     return {sign: _Examples(scores[sign], strong[sign]) for sign in scores}
 
 
 def _calibrated(scores: np.ndarray, examples: _Examples) -> np.ndarray:
     """The share of strong pairs among examples with a like score, as a rising step function (isotonic regression)."""
-    order = np.argsort(examples.scores)
+    # Among equal scores the strong pairs come first, so that the regression pools them all.
+    order = np.lexsort((~examples.is_strong, examples.scores))
     strong = examples.is_strong[order]
     step_edges = isotonic_regression(strong).blocks
     step_sizes = np.diff(step_edges)

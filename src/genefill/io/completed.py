@@ -21,7 +21,7 @@ class Completed:
     Attributes:
         values: The filled matrix, shaped like the dataset's, with NaN in the holes that stay missing.
         intervals: Whether to include the fit's interval, if it has one.
-        form: For an AnnData's new layer: counts, counts at the median library size, or log2(1 + those).
+        form: For an AnnData's new layer: counts, counts at the median library size, or log(1 + those).
         genes: Which of the counts' genes to keep, if not all.
     """
 

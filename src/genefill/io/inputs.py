@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
+from genefill.data.counts import why_not_counts
 from genefill.data.dataset import Axis, Dataset, Kind, kind_of
 from genefill.data.labels import matches
 from genefill.data.layers import MAIN_LAYER, choose_layer, is_anndata
@@ -57,7 +58,7 @@ class Input:
         chosen = choose_layer(matrix, layer, counts_wanted=kind == "counts")
         notes: tuple[str, ...] = ()
         if layer is None and chosen != MAIN_LAYER:
-            notes = (f"X holds no counts, so the layer {chosen!r} was read",)
+            notes = (_why_not_x(matrix, chosen),)
         dataset = Dataset.of(matrix, kind=kind, genes_in=genes_in or "columns", layer=chosen, priors=priors)
         return cls(dataset, anndata=matrix, layer=chosen, notes=notes)
 
@@ -97,6 +98,15 @@ def listed_genes(dataset: Dataset, names: Any) -> np.ndarray | None:
 
 def examples(labels: pd.Index) -> str:
     return ", ".join([*map(str, labels[:LABELS_SHOWN]), "…"])
+
+
+def _why_not_x(data: "AnnData", chosen: str) -> str:
+    if data.X is None or why_not_counts(data.X):
+        return f"X holds no counts, so the layer {chosen!r} was read"
+    return (
+        f"X is normalised, so the whole counts in the layer {chosen!r} were read, and the result is in their units; "
+        "for X's units, say --layer X (layer='X')"
+    )
 
 
 def _gene_axis_of(matrix: Any, priors: Mapping[str, Prior]) -> Axis:

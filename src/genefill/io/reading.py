@@ -98,10 +98,10 @@ def _read_plain_table(path: Path, options: _Options) -> Table:
 
     if not options.annotations and is_long(sheet.head):
         table = from_long(read_records(sheet), sheet.name, numerals, score_column)
-        return replace(table, separator=sheet.separator)
+        return replace(table, separator=sheet.separator, sheet=sheet.title)
     if score_column:
         raise Refusal(f"{path} has no sheet or layer {score_column!r}")
-    return read_grid(sheet, numerals, options.annotations)
+    return replace(read_grid(sheet, numerals, options.annotations), sheet=sheet.title)
 
 
 def _with_usual_holes_in_head(sheet: Sheet, missing: tuple[str, ...]) -> Sheet:

@@ -25,6 +25,7 @@ class Table:
         indexed: False if a typed table had its labels as a plain column.
         symmetric: Whether the pairs are those of one map, in either order.
         headings: The rows of the header, if there are several.
+        sheet: The name of the worksheet, if it was one.
     """
 
     frame: pd.DataFrame
@@ -37,6 +38,7 @@ class Table:
     indexed: bool = True
     symmetric: bool = False
     headings: list[list[str]] = field(default_factory=list)
+    sheet: str | None = None
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Table":

@@ -1,15 +1,19 @@
 """A filled matrix as an AnnData, with all else that the user's own had."""
 
+import math
 import warnings
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from genefill.data.blocks import Lazy
-from genefill.data.counts import size_factors
+from genefill.data.counts import size_factors, why_not_counts
 from genefill.data.layers import MAIN_LAYER, named_layers
 from genefill.io.completed import Completed, Form
+from genefill.io.inputs import Input
 from genefill.io.single_cell import annotated
 from genefill.io.table import Table
 
@@ -17,6 +21,10 @@ if TYPE_CHECKING:
     from anndata import AnnData
 
 ESTIMATE_LAYER = "genefill"
+LOG_ENTRY = "log1p"
+"""The entry of `uns` from which scanpy takes the base of every matrix's logarithm. Without a base it assumes e."""
+USUAL_LOG_BASE = 2.0
+"""That of the McImpute paper."""
 
 
 class WithLayers(NamedTuple):
@@ -45,8 +53,38 @@ def _with_estimate_layer(completed: Completed) -> WithLayers:
     for side, bound in completed.bounds.items():
         matrices[f"{name}_{side}"] = bound
     factors = size_factors(completed.source.dataset.values)
-    layers = {key: completed.kept_genes(_in_form(matrix, completed.form, factors)) for key, matrix in matrices.items()}
-    return WithLayers(data, layers)
+    base = USUAL_LOG_BASE
+    if completed.form == "log":
+        base = _log_base(completed.source)
+        data.uns.setdefault(LOG_ENTRY, {"base": base})
+    in_form = {key: _in_form(matrix, completed.form, factors, base) for key, matrix in matrices.items()}
+    return WithLayers(data, {key: completed.kept_genes(matrix) for key, matrix in in_form.items()})
+
+
+def with_note_on_form(source: Input, form: Form) -> Input:
+    """The input, with a note if the new layer's logarithms won't have the usual base."""
+    if form != "log" or source.dataset.kind != "counts":
+        return source
+    base = _log_base(source)
+    if base == USUAL_LOG_BASE:
+        return source
+    name = "e" if base == math.e else f"{base:g}"
+    note = f"the new layer's logarithms have the base {name}, not 2, since scanpy takes one base for it and for X"
+    return replace(source, notes=(*source.notes, note))
+
+
+def _log_base(source: Input) -> float:
+    """An AnnData has one base for all its matrices. So if the user's already has logarithms, ours follow theirs."""
+    data = source.anndata
+    if data is None or source.dataset.transposed:  # nothing of theirs is carried over
+        return USUAL_LOG_BASE
+    if LOG_ENTRY in data.uns:
+        entry = data.uns[LOG_ENTRY]
+        base = entry.get("base") if isinstance(entry, Mapping) else None
+        return float(base or math.e)
+    if data.X is not None and why_not_counts(data.X):
+        return math.e
+    return USUAL_LOG_BASE
 
 
 def _counts_as_anndata(completed: Completed) -> "AnnData":
@@ -63,13 +101,13 @@ def _counts_as_anndata(completed: Completed) -> "AnnData":
     return data
 
 
-def _in_form(counts: Any, form: Form, factors: np.ndarray) -> Any:
+def _in_form(counts: Any, form: Form, factors: np.ndarray, log_base: float) -> Any:
     if form == "counts":
         return counts
 
     def transformed(cells: np.ndarray) -> np.ndarray:
         normalised = counts[cells] / factors[cells]
-        return np.log2(1 + normalised) if form == "log" else normalised
+        return np.log2(1 + normalised) / math.log2(log_base) if form == "log" else normalised
 
     return Lazy(counts.shape, transformed)
 

@@ -19,10 +19,13 @@ from genefill.io.inputs import Input, listed_genes
 from genefill.io.links import Links
 from genefill.io.opening import suffix_of
 from genefill.io.results import write_table
+from genefill.io.to_anndata import with_note_on_form
+from genefill.numerics.scale import Scale
 from genefill.runs import provenance
 from genefill.scoring.strong import THRESHOLDS
 from genefill.solvers.base import Solver
 from genefill.solvers.registry import named_solver
+from genefill.solvers.wrappers.scaled import on_scale
 from genefill.support.errors import Refusal
 
 if TYPE_CHECKING:
@@ -41,6 +44,7 @@ class Request:
     output: Path | None = None
     solver: str = "auto"
     options: Mapping[str, Any] = field(default_factory=dict)
+    scale: Scale | None = None
     seed: int = 0
     force: bool = False
     intervals: bool = False
@@ -80,6 +84,7 @@ class _Plan:
     """A request that has passed every check. `genes` are those to write, if not all."""
 
     solver: Solver
+    settings: Mapping[str, Any]
     source: Input
     destination: Destination
     intervals: bool
@@ -88,13 +93,13 @@ class _Plan:
 
 def complete_file(request: Request) -> Completion:
     plan = _plan(request)
-    settings = vars(plan.solver)
+    settings = plan.settings
     recording = _open_recording()
     with recording.running(request.file.path.name, _tags(request, plan.source)):
         dataset = {"path": request.file.path.expanduser().resolve(), "kind": plan.source.dataset.kind}
         recording.log(params={"dataset": dataset, "solver": {"name": request.solver, **settings}, "seed": request.seed})
 
-        filling = fill(plan.solver, plan.source, MODE, request.seed)
+        filling = fill(plan.solver, with_note_on_form(plan.source, request.form), MODE, request.seed)
         completed = Completed(plan.source, filling.values, filling.fit, plan.intervals, request.form, plan.genes)
         writers = plan.destination.writers(completed)
         by_sign = {}
@@ -114,6 +119,8 @@ def _plan(request: Request) -> _Plan:
     check_gives_estimate(solver)
     file = request.file
     source = replace(file, kind=file.kind or kind_required_by(solver)).read()
+    settings = vars(solver) if request.scale is None else vars(solver) | {"scale": request.scale}
+    solver = on_scale(solver, request.scale)
     check_holes_are_marked(source.dataset, file.path, kind_was_given=file.kind is not None)
     check(solver, source, MODE)
     destination = Destination.of(request.output, file.path.expanduser(), source)
@@ -127,7 +134,7 @@ def _plan(request: Request) -> _Plan:
         outputs.append(request.candidates)
     check_writable(outputs, request.input_paths, request.force)
     destination.check_room(source, intervals, genes)
-    return _Plan(solver, source, destination, intervals, genes)
+    return _Plan(solver, settings, source, destination, intervals, genes)
 
 
 def _check_flags(request: Request, solver: Solver, source: Input, destination: Destination) -> None:

@@ -1,5 +1,6 @@
 """load → hide → solve → score → record. Single runs and sweeps are doors onto this."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,9 +15,10 @@ from genefill.io.inputs import Input
 from genefill.missingness import Holdout, Nothing, Pattern, hide
 from genefill.runs import provenance, run_folder
 from genefill.runs.job import Job, new_folder
-from genefill.scoring.base import Scorer, Scores, Trial
+from genefill.scoring.base import Printed, Scorer, Scores, Trial
 from genefill.scoring.selection import select, truths_read
 from genefill.solvers.base import Solver, priors_for
+from genefill.solvers.wrappers.scaled import scale_of
 from genefill.support.errors import Refusal
 from genefill.support.options import build, import_from
 
@@ -119,7 +121,8 @@ def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: 
     if holdout is None and "estimate" in setup.solver.outputs:
         filling, files = _fill_own_holes(setup, folder)
     else:
-        filling = fill(setup.solver, setup.source.changed(values=problem.values), FIT_ONLY, problem.seed)
+        mode = replace(FIT_ONLY, assesses=_needs_assessment(setup))
+        filling = fill(setup.solver, setup.source.changed(values=problem.values), mode, problem.seed)
         files = {}
     scores = _score(setup, filling, holdout) | Scores(files=files)
 
@@ -143,13 +146,20 @@ def _fill_own_holes(setup: Setup, folder: Path) -> tuple[Filling, dict[str, Call
     return filling, {path.name: write for path, write in writers.items()}
 
 
+def _needs_assessment(setup: Setup) -> bool:
+    return any("assessment" in getattr(scorer, "needs", ()) for scorer in setup.scorers)
+
+
 def _score(setup: Setup, filling: Filling, holdout: Holdout | None) -> Scores:
     fit = filling.fit
     tables = dict(fit.tables)
     if fit.tuning is not None:
         tables["validation"] = fit.tuning
     scores = Scores(filling.metrics, tables)
-    trial = Trial(setup.dataset, filling.problem, holdout, fit)
+    printed = None
+    if _needs_assessment(setup):
+        printed = Printed(filling.assessment.metrics.get("rmse", math.nan), scale_of(setup.solver) or "auto")
+    trial = Trial(setup.dataset, filling.problem, holdout, fit, printed)
     for scorer in setup.scorers:
         scores |= scorer.score(trial)
     return replace(scores, metrics={name: float(value) for name, value in scores.metrics.items()})

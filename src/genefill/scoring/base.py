@@ -3,16 +3,24 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import pandas as pd
 
 from genefill.data.dataset import Dataset, Problem
 from genefill.data.fit import Fit
 from genefill.missingness import Holdout
+from genefill.numerics.scale import Scale
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class Printed(NamedTuple):
+    """The RMSE on held-out entries, which is NaN if it is unknown, and the scale that the solver was asked for."""
+
+    rmse: float
+    scale: Scale
 
 
 @dataclass(frozen=True)
@@ -24,12 +32,14 @@ class Trial:
         problem: What the solver saw.
         holdout: The entries that were hidden from it, or ``None`` if there were none.
         fit: What the solver returned.
+        printed: The figure that `genefill complete` would print, for a scorer that needs the "assessment".
     """
 
     dataset: Dataset
     problem: Problem
     holdout: Holdout | None
     fit: Fit
+    printed: Printed | None = None
 
 
 @dataclass(frozen=True)

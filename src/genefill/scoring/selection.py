@@ -25,7 +25,7 @@ def select(
         outputs: What the solver gives.
         hides: Whether the run hides any entries.
     """
-    available = {*outputs, *dataset.truths, dataset.kind}
+    available = {*outputs, *dataset.truths, dataset.kind, "assessment"}
     if hides:
         available.add("holdout")
 

@@ -25,6 +25,7 @@ class Solver(Protocol):
         priors: "networks" or "binding", if it uses them. It is given no others.
         networks: The names of the networks that it wants. ``None`` is all that the dataset has.
         oriented: True if its result depends on which axis has the genes.
+        working_scale: Its option `scale`, if it fits on a working scale.
         tied_to_units: True if its estimate isn't meant to follow a shift or a rescaling of the data.
     """
 

@@ -12,8 +12,10 @@ from scipy import sparse
 
 from genefill import validation
 from genefill.data.blocks import Lazy, row_blocks
+from genefill.data.counts import are_whole
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
+from genefill.data.molecules import molecules_in
 from genefill.solvers.cell_states import SPARSE_BLOCK_ENTRIES, cell_states
 from genefill.support.options import Count
 from genefill.support.randomness import generator
@@ -23,6 +25,8 @@ ANCHORS = 12_000
 """Axes are learnt on, and neighbours looked for among, this many cells. So time is linear in cells."""
 BYTES_PER_COUNT = 16
 """The memory that the copies of each non-zero count take."""
+BYTES_TO_RECOVER_A_COUNT = 32
+"""What a normalised value takes on top of that, in copies by cell and by gene, while its count is recovered."""
 BYTES_PER_CELL_OR_GENE = 3000
 """The memory that a cell's states and neighbours, or a gene's loadings, take while they are fitted."""
 
@@ -62,6 +66,12 @@ SMALLEST_MEAN = 1e-12
 SMALLEST_VARIANCE = 1e-9
 """Keeps variances that are divided by above zero."""
 
+RECOVERED = "the values are normalised counts: the whole counts were recovered and fitted, and the result scaled back"
+MODELLED = (
+    "the values are no exact multiples of whole counts, so the value of one molecule was estimated, "
+    "and the accuracy is approximate; raw counts are better if you have them"
+)
+
 
 @dataclass(frozen=True)
 class CountModel:
@@ -78,6 +88,8 @@ class CountModel:
 
     The interval is for λ, not for a new count. Its width is calibrated on a tenth of the molecules, held out.
     Being a gamma's, it seldom reaches zero where a gene is off.
+
+    Values that aren't whole, such as RPM or FPKM, are turned into counts first, and the results into their units.
 
     Args:
         components: The length of u.
@@ -101,6 +113,21 @@ class CountModel:
     def fit(self, problem: Problem) -> Fit:
         needed = BYTES_PER_COUNT * problem.values.nnz + BYTES_PER_CELL_OR_GENE * sum(problem.shape)
         require_memory(needed, "this fit", "keep fewer cells")
+        if are_whole(problem.values.data):
+            return self._fit_whole_counts(problem)
+
+        require_memory(needed + BYTES_TO_RECOVER_A_COUNT * problem.values.nnz, "this fit", "keep fewer cells")
+        counts, units, exact = molecules_in(problem.values)
+        fit = self._fit_whole_counts(replace(problem, values=counts))
+        return replace(
+            fit,
+            estimate=units.to_values(fit.estimate),
+            lower=units.to_values(fit.lower),
+            upper=units.to_values(fit.upper),
+            notes=(RECOVERED if exact else MODELLED,),
+        )
+
+    def _fit_whole_counts(self, problem: Problem) -> Fit:
         model = self._fit_model(problem.values, problem.seed)
         # Calibration costs a second fit, so it waits until an interval is read.
         inflation = cache(partial(self._variance_inflation, problem))
@@ -132,7 +159,7 @@ class CountModel:
         cells = generator(problem.seed, "calibration").permutation(problem.shape[0])[:ANCHORS]
         sample = replace(problem, values=problem.values[cells], rows=problem.rows[cells])
         training, holdout = validation.hold_out(sample, CALIBRATION_SHARE)
-        if not (holdout.thinned and len(holdout) and training.values.nnz):
+        if not (len(holdout) and training.values.nnz):
             return 1.0
         model = self._fit_model(training.values, problem.seed)
         held_out = sparse.csr_array((holdout.truth, (holdout.rows, holdout.columns)), training.shape)

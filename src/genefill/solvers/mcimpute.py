@@ -16,8 +16,8 @@ from genefill.data.blocks import Lazy
 from genefill.data.counts import expressed, normalised, size_factors
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
+from genefill.data.layout import Turn
 from genefill.numerics.iteration import Iterated, iterate, numerics
-from genefill.numerics.layout import Turn
 from genefill.numerics.spectral import leading, refine
 from genefill.solvers.base import require_dense
 from genefill.support.errors import Refusal

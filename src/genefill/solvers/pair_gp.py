@@ -85,9 +85,7 @@ class PairGP:
 
         def estimate_from(visible: Problem, noise: float) -> np.ndarray:
             values = scaling.standardize(visible.values).astype(np.float32)
-            first = posterior(values, np.zeros_like(values), similarity, noise)
-            second = posterior(values, first, similarity, noise)
-            return scaling.restore(symmetrized(problem, second))
+            return scaling.restore(symmetrized(problem, two_passes(values, similarity, noise)))
 
         with numerics():
             if self.noise is not None:
@@ -115,6 +113,12 @@ def prior_similarity(problem: Problem) -> tuple[Any, ...]:
     if problem.symmetric:
         return (of_rows,)
     return of_rows, between(problem.columns)
+
+
+def two_passes(values: np.ndarray, similarity: tuple[Any, ...], noise: float) -> np.ndarray:
+    """The first posterior fills the profiles from which the second takes its kernels."""
+    first = posterior(values, np.zeros_like(values), similarity, noise)
+    return posterior(values, first, similarity, noise)
 
 
 def posterior(values: np.ndarray, guess: np.ndarray, similarity: tuple[Any, ...], noise: float) -> np.ndarray:

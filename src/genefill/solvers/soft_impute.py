@@ -11,9 +11,9 @@ import numpy as np
 from genefill import validation
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
+from genefill.data.layout import Turn
 from genefill.missingness import Holdout
 from genefill.numerics.iteration import Iterated, iterate, numerics
-from genefill.numerics.layout import Turn
 from genefill.numerics.scaling import Scaling
 from genefill.numerics.spectral import refine, widened
 from genefill.solvers.base import REAL_VALUED, symmetrized

@@ -1,12 +1,14 @@
 """Numbers and tables for a terminal."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any
 
 SIGNIFICANT_DIGITS = 4
 """Enough to tell two methods' scores apart. A number with more digits before its point is shown whole."""
+MOST_LISTED = 10
+"""A longer list would bury the rest of what is printed."""
 
 
 def number(value: Any) -> str:
@@ -33,3 +35,16 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
         padded = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
         lines.append("  ".join(padded).rstrip())
     return "\n".join(lines)
+
+
+def listed(items: Iterable[Any], most: int = MOST_LISTED) -> str:
+    """The first few distinct items, and how many more there are.
+
+    >>> listed("abcbd", most=2)
+    'a, b and 2 more'
+    """
+    distinct = [str(item) for item in dict.fromkeys(items)]
+    text = ", ".join(distinct[:most])
+    if len(distinct) > most:
+        text += f" and {len(distinct) - most:,} more"
+    return text

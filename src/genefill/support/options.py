@@ -4,10 +4,12 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any, NamedTuple, get_type_hints
 
+import yaml
 from pydantic import BeforeValidator, Field, PydanticUserError, TypeAdapter, ValidationError
 
 from genefill.support.errors import Refusal, one_line, unknown
@@ -106,3 +108,20 @@ def build(group: str, config: Mapping[str, Any]) -> Any:
         if name in signature.types:
             options[name] = checked(f"{group}.{name}", value, signature.types[name])
     return target(**options)
+
+
+@cache
+def packaged_configs(group: str) -> dict[str, dict[str, Any]]:
+    """The `_target_` and default options in each YAML file of one of the package's config groups, by name."""
+    configs = {}
+    for path in sorted((files("genefill.conf") / group).iterdir(), key=lambda path: path.name):
+        if path.name.endswith(".yaml"):
+            configs[path.name.removesuffix(".yaml")] = yaml.safe_load(path.read_text(encoding="utf-8"))
+    return configs
+
+
+def packaged_config(group: str, name: str) -> dict[str, Any]:
+    configs = packaged_configs(group)
+    if name not in configs:
+        raise unknown(group, name, configs)
+    return configs[name]

@@ -1,15 +1,12 @@
 """Hold entries out of a `Problem`, in the shape of its own holes."""
 
-import math
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from genefill.data.counts import are_whole
 from genefill.data.dataset import Problem
-from genefill.missingness import Holdout, Random, Thinning, each_pair_once, split
+from genefill.missingness import Holdout, Random, Thinning, split
 from genefill.support.errors import Refusal
 from genefill.support.randomness import generator
 
@@ -19,8 +16,6 @@ ENOUGH_ENTRIES = 200
 """A small matrix gives up more than the share asked for to reach this many, which judge an RMSE to about 5%."""
 LARGEST_SHARE = 0.2
 """It gives up no more than this, or what is left would be too unlike the whole."""
-SHAPED_FOLD_EVERY = 3
-"""For this many random folds there is one in the shape of the holes."""
 
 
 class Split(NamedTuple):
@@ -70,25 +65,6 @@ def hold_out(
     return Split(training, holdout)
 
 
-def folds(problem: Problem, count: int, enough: int) -> list[Callable[[], Split]]:
-    """Up to `count` splits that each hold out that share of the entries, or fewer once they hold out `enough`.
-
-    They partition the entries at random, and for every three there is one more in the shape of the holes.
-    Each is a function, since a large problem's folds wouldn't fit in memory together.
-    """
-    entries = np.flatnonzero(each_pair_once(problem, problem.observed))
-    shuffled = generator(problem.seed, "folds").permutation(entries)
-    parts = np.array_split(shuffled, min(count, len(entries)))
-    parts_needed = max(math.ceil(enough / len(parts[0])), 1)
-
-    splits: list[Callable[[], Split]] = []
-    for number, part in enumerate(parts[:parts_needed]):
-        splits.append(partial(_without_entries, problem, part))
-        if number % SHAPED_FOLD_EVERY == 0:
-            splits.append(partial(hold_out, problem, 1 / count, whole_genes=False, fold=number))
-    return splits
-
-
 def empty_shares(problem: Problem) -> tuple[float, float]:
     """The shares of the holes that lie in empty rows and in empty columns. Those in both count half to each."""
     holes = max(int(np.count_nonzero(~problem.observed)), 1)
@@ -106,15 +82,11 @@ def _whole_line_shares(problem: Problem, whole_genes: bool | None) -> tuple[floa
         return 0.0, 0.0
     in_rows, in_columns = empty_shares(problem)
     total = in_rows + in_columns
-    if whole_genes and total > 0:
+    if not whole_genes:
+        return in_rows, in_columns
+    if total > 0:
         return in_rows / total, in_columns / total
-    return in_rows, in_columns
-
-
-def _without_entries(problem: Problem, flat_positions: np.ndarray) -> Split:
-    mask = np.zeros(problem.shape, bool)
-    mask.flat[flat_positions] = True
-    return Split(*split(problem, mask))
+    return (0.5, 0.5) if problem.kind == "interactions" else (0.0, 1.0)
 
 
 def _leading(sizes: np.ndarray, wanted: float) -> np.ndarray:

@@ -6,7 +6,7 @@ import pytest
 from genefill.datasets.synthetic import Synthetic
 from genefill.metrics import rmse
 from genefill.missingness import Prediction, Random, hide
-from genefill.solvers.auto import members, profile_features, solver, unmeasured
+from genefill.solvers.auto import measured, members, profile_features, solver, unmeasured
 from genefill.solvers.auto.solver import Auto
 from genefill.solvers.baselines.controls import Mean
 
@@ -42,8 +42,8 @@ def test_past_every_limit_soft_impute_and_the_neighbours_are_left(monkeypatch):
     for module in (members, solver):
         monkeypatch.setattr(module, "LONGEST_KERNEL", 50)
     monkeypatch.setattr(members, "LARGEST_MAP_FOR_EM", 50)
-    monkeypatch.setattr(solver, "ENOUGH_EXAMPLES", 1500)
-    monkeypatch.setattr(solver, "MOST_ENTRIES_FOR_TWO_THREADS", 0)
+    monkeypatch.setattr(measured, "ENOUGH_EXAMPLES", 1500)
+    monkeypatch.setattr(measured, "MOST_ENTRIES_FOR_TWO_THREADS", 0)
     fit = Auto().fit(problem)
     assert fit.chosen["models"] == "soft_impute"
     assert "auto uses no gene network past 50 genes" in fit.notes

@@ -3,7 +3,8 @@
 Read the files in this order:
 
 - solver.py has the steps of a fit.
-- members.py fits the models whose estimates are combined.
+- batches.py splits a matrix whose batches are never measured together. measured.py then fits each part.
+- centring.py standardises each fold, and members.py fits the models whose estimates are combined.
 - features.py holds what the neural net is told of each entry, and profile_features.py computes it.
 - stack.py blends the members and corrects the blend with neural_net.py. calibration.py makes its intervals cover 90%.
 - unmeasured.py fills the rows and columns that have no observed value, from what prior_features.py computes.

@@ -35,24 +35,25 @@ class Calibration:
     factors: tuple[float, ...] = (1.0, 1.0)
 
     @classmethod
-    def fitted(cls, prediction: Prediction, truth: np.ndarray) -> Self:
+    def fitted(cls, prediction: Prediction, truth: np.ndarray, groups: np.ndarray) -> Self:
+        """Entries with one number in `groups` err together, and so count as one."""
         estimate, lower, upper = prediction
         half_widths = np.where(truth < estimate, estimate - lower, upper - estimate)
         # An entry's score is the factor at which its interval would just reach the truth.
         scores = np.abs(truth - estimate) / np.maximum(half_widths, TINY)
-        for_all = _conformal_quantile(scores)
+        for_all = _conformal_quantile(scores, groups)
 
         distance = np.abs(estimate)
         distances = tuple(np.quantile(distance, EXTREME_QUANTILES))
-        extreme_scores = scores[distance >= distances[1]]
+        is_extreme = distance >= distances[1]
         for_extreme = for_all
-        if len(extreme_scores) >= FEWEST_EXTREME:
-            for_extreme = max(_conformal_quantile(extreme_scores), for_all)
+        if np.count_nonzero(is_extreme) >= FEWEST_EXTREME:
+            for_extreme = max(_conformal_quantile(scores[is_extreme], groups[is_extreme]), for_all)
 
         # Widening the extreme intervals covers more entries, so the usual factor is found again with that done.
         extreme_widening = max(for_extreme / max(for_all, TINY), 1)
         widening = np.interp(distance, distances, (1, extreme_widening))
-        for_usual = _conformal_quantile(scores / widening)
+        for_usual = _conformal_quantile(scores / widening, groups)
         return cls(distances, (for_usual, for_extreme))
 
     def apply(self, prediction: Prediction) -> Prediction:
@@ -61,7 +62,7 @@ class Calibration:
         return Prediction(estimate, estimate - factor * (estimate - lower), estimate + factor * (upper - estimate))
 
 
-def _conformal_quantile(scores: np.ndarray) -> float:
-    """The score that a new entry stays under nine times in ten. With few scores it is above their 90% quantile."""
-    level = min(COVERAGE * (1 + 1 / len(scores)), 1)
+def _conformal_quantile(scores: np.ndarray, groups: np.ndarray) -> float:
+    """The score that a new entry stays under nine times in ten. With few groups it is above their 90% quantile."""
+    level = min(COVERAGE * (1 + 1 / len(np.unique(groups))), 1)
     return float(np.quantile(scores, level))

@@ -1,5 +1,6 @@
 """The models that `auto` fits to a matrix and to each of its folds, and the features that follow from them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -9,20 +10,20 @@ import pandas as pd
 
 from genefill import validation
 from genefill.data.dataset import Problem
-from genefill.metrics import rmse
 from genefill.missingness import Holdout
 from genefill.solvers import gaussian_em, pair_gp
 from genefill.solvers.auto import profile_features
+from genefill.solvers.auto.centring import Centred
 from genefill.solvers.auto.features import Features, Matrices
 from genefill.solvers.prior_kernels import prior_kernels
 from genefill.solvers.soft_impute import FIRST_WIDTH, SoftImpute
 
-Part = Literal["soft_impute", "pair_gp", "gaussian_em", "neighbours", "regression", "profiles", "priors"]
-"""What can be left out of `auto`: one of its three members, the priors, or a family of features.
+Member = Literal["pair_gp", "gaussian_em", "soft_impute"]
+Part = Literal["pair_gp", "gaussian_em", "neighbours", "links", "priors"]
+"""What can be left out of `auto`: a member, the priors, or a family of features.
 
 - neighbours: means over the most correlated lines, and each line's own spread.
-- regression: each line regressed on all the others.
-- profiles: on a symmetric map, how alike a pair's two genes are.
+- links: on a symmetric map, what the priors say of a pair's two genes, and of their neighbours.
 """
 
 LONGEST_KERNEL = 7000
@@ -33,18 +34,16 @@ LONGEST_COVARIANCE = 3000
 """`gaussian_em` inverts a covariance along the short side at every step."""
 LARGEST_MAP_FOR_EM = 250
 """On a larger symmetric map `gaussian_em` adds half to the time, and nothing to the accuracy."""
-MOST_ROWS_PER_COLUMN = 3
-"""With more rows than this for each column, a regression on all other rows is too underdetermined to help."""
 
 # Members are fitted roughly, since they are fitted to every fold and the stack corrects what is left.
 SOFT_IMPUTE_TOLERANCE = 0.03
 SOFT_IMPUTE_STEPS = 60
 EM_TOLERANCE = 0.01
-EM_STEPS = 6
+EM_STEPS = 10
 
 SEARCH_FACTOR = 2.5
 """A member's error changes slowly with its setting, so coarse steps find a good one."""
-SEARCH_LIMITS = (1e-3, 100)
+SEARCH_LIMITS = (1e-5, 100)
 """The settings are shares of a variance, so these are next to none, and overwhelming."""
 
 
@@ -57,111 +56,87 @@ class Tuned(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Members:
-    """The members for one standardised problem that has no empty row or column.
+    """The members for one problem that has no empty row or column.
 
-    Its methods take a `visible` problem, which is that one or one of its folds.
+    Its methods take what is `visible`, which is that problem or one of its folds, centred.
     """
 
     problem: Problem
     without: tuple[Part, ...]
 
-    def uses(self, part: Part) -> bool:
-        """A part is used unless it was left out, or would cost too much on a matrix of this shape."""
-        if part in self.without:
-            return False
-        if part == "pair_gp":
-            limit = LONGEST_KERNEL if self.problem.kind == "interactions" else LONGEST_EXPRESSION_KERNEL
-            return max(self.problem.shape) <= limit
-        if part == "gaussian_em":
-            limit = LARGEST_MAP_FOR_EM if self.problem.symmetric else LONGEST_COVARIANCE
-            return min(self.problem.shape) <= limit
-        return True
+    @property
+    def names(self) -> list[Member]:
+        """Those that are affordable for a matrix of this shape. Soft-Impute adds nothing to the others."""
+        names: list[Member] = []
+        longest = LONGEST_KERNEL if self.problem.kind == "interactions" else LONGEST_EXPRESSION_KERNEL
+        if max(self.problem.shape) <= longest and "pair_gp" not in self.without:
+            names.append("pair_gp")
+        largest = LARGEST_MAP_FOR_EM if self.problem.symmetric else LONGEST_COVARIANCE
+        if min(self.problem.shape) <= largest and "gaussian_em" not in self.without:
+            names.append("gaussian_em")
+        return names or ["soft_impute"]
 
-    def tune(self, training: Problem, holdout: Holdout) -> dict[Part, Tuned]:
+    def tune(self, visible: Centred, holdout: Holdout) -> dict[Member, Tuned]:
         """Choose each member's setting on one fold."""
-        tuned: dict[Part, Tuned] = {}
-        start = np.zeros(training.shape, np.float32)
-        if self.uses("soft_impute"):
-            penalty = SoftImpute(max_rank=FIRST_WIDTH).tuned(training, holdout).settings["penalty"]
-            start = self._estimate("soft_impute", training, penalty, start)
-            tuned["soft_impute"] = Tuned(penalty, rmse(holdout.truth, holdout.predicted(start)))
-
-        def search(member: Part, first_setting: float) -> Tuned:
-            choice = validation.search(
-                lambda settings, _: self._estimate(member, training, settings["value"], start),
-                start={"value": first_setting},
-                factors={"value": SEARCH_FACTOR},
-                holdout=holdout,
-                limits={"value": SEARCH_LIMITS},
-            )
-            return Tuned(choice.settings["value"], rmse(holdout.truth, holdout.predicted(choice.fitted)))
-
-        if self.uses("gaussian_em"):
-            tuned["gaussian_em"] = search("gaussian_em", gaussian_em.usual_shrinkage(training.shape))
-        if self.uses("pair_gp"):
-            tuned["pair_gp"] = search("pair_gp", pair_gp.NOISE)
+        tuned = {}
+        for member in self.names:
+            if member == "soft_impute":
+                choice = SoftImpute(max_rank=FIRST_WIDTH).tuned(visible.problem, holdout)
+            else:
+                choice = self._search(member, visible, holdout)
+            (setting,) = choice.settings.values()
+            tuned[member] = Tuned(setting, choice.path.rmse[choice.path.iloc[:, 0] == setting].item())
         return tuned
 
-    def features(self, visible: Problem, tuned: dict[Part, Tuned]) -> Features:
-        """Fit each member, and describe every entry by their estimates and by the profiles as the best fills them."""
-        zeros = np.zeros(visible.shape, np.float32)
-        estimates: Matrices = {}
-        for member, (setting, _) in tuned.items():
-            estimates[member] = self._estimate(member, visible, setting, start=estimates.get("soft_impute", zeros))
-        if tuned:
-            best_estimate = estimates[min(tuned, key=lambda member: tuned[member].error)]
-        else:  # every member was left out, so the blend starts from the mean
-            estimates["mean"] = zeros
-            best_estimate = zeros
+    def _search(self, member: Member, visible: Centred, holdout: Holdout) -> validation.Choice:
+        def fit(settings: Mapping[str, float], _best_so_far: Any) -> np.ndarray:
+            return self._estimate(member, visible, settings["value"])
 
-        values = visible.values.astype(np.float32)
-        if visible.symmetric:
-            return self._features_of_a_map(estimates, values, best_estimate)
-        by_rows, _ = self._from_other_rows(values, best_estimate, self._row_kernels)
-        by_columns, _ = self._from_other_rows(_transposed(values), _transposed(best_estimate), self._column_kernels)
-        of_entry = {f"rows: {name}": matrix for name, matrix in by_rows.items()}
-        of_entry |= {f"columns: {name}": matrix.T for name, matrix in by_columns.items()}
-        return Features(estimates, of_entry)
+        first = pair_gp.NOISE if member == "pair_gp" else gaussian_em.usual_shrinkage(self.problem.shape)
+        return validation.search(
+            fit, {"value": first}, {"value": SEARCH_FACTOR}, holdout, limits={"value": SEARCH_LIMITS}
+        )
 
-    def _estimate(self, member: Part, visible: Problem, setting: float, start: np.ndarray) -> np.ndarray:
-        """Soft-Impute is fitted first. Its estimate is the `start` from which the others fill the holes."""
-        if member == "soft_impute":
-            rough = SoftImpute(
-                setting, tolerance=SOFT_IMPUTE_TOLERANCE, max_steps=SOFT_IMPUTE_STEPS, max_rank=FIRST_WIDTH
-            )
-            return rough.fit(visible).estimate.astype(np.float32)
-        values = visible.values.astype(np.float32)
+    def _estimate(self, member: Member, visible: Centred, setting: float) -> np.ndarray:
+        values = visible.values
         if member == "pair_gp":
-            return pair_gp.posterior(values, start, self._prior_similarity, setting)
-        estimate = gaussian_em.conditional_means(values, start, setting, EM_TOLERANCE, EM_STEPS).state
-        return (estimate + estimate.T) / 2 if visible.symmetric else estimate
+            return pair_gp.two_passes(values, self._prior_similarity, setting)
+        if member == "gaussian_em":
+            # Its covariance learns a short row's level better than centring does, so it gets the levels back.
+            levels = visible.levels
+            fitted = gaussian_em.conditional_means(values + levels, levels, setting, EM_TOLERANCE, EM_STEPS)
+            estimate = fitted.state - levels
+            return (estimate + estimate.T) / 2 if self.problem.symmetric else estimate
+        rough = SoftImpute(setting, tolerance=SOFT_IMPUTE_TOLERANCE, max_steps=SOFT_IMPUTE_STEPS, max_rank=FIRST_WIDTH)
+        return rough.fit(visible.problem).estimate.astype(np.float32)
 
-    def _features_of_a_map(self, estimates: Matrices, values: np.ndarray, estimate: np.ndarray) -> Features:
-        of_first_gene, partial_correlations = self._from_other_rows(values, estimate, self._row_kernels)
-        of_entry = {}
-        if partial_correlations is not None:
-            of_entry["partial correlation"] = partial_correlations
-        if self.uses("profiles"):
-            pairs = profile_features.pair_similarities(np.where(np.isnan(values), estimate, values), self._links)
-            of_entry |= pairs.of_entry
-            of_first_gene |= pairs.of_first_gene
-        return Features(estimates, of_entry, of_first_gene)
+    def features(self, visible: Centred, tuned: dict[Member, Tuned]) -> Features:
+        """Fit each member, and describe every entry by their estimates and by the profiles as the best fills them."""
+        estimates: Matrices = {member: self._estimate(member, visible, tuned[member].setting) for member in tuned}
+        best_estimate = estimates[min(tuned, key=lambda member: tuned[member].error)]
+        # Noise often depends on the level, as it does on a protein's abundance.
+        of_entry = {"level": visible.levels} if visible.levels.any() else {}
 
-    def _from_other_rows(
-        self, values: np.ndarray, estimate: np.ndarray, kernels: Matrices
-    ) -> tuple[Matrices, np.ndarray | None]:
-        """The features, and the partial correlations between rows if the regression was run."""
-        features: Matrices = {}
-        if self.uses("neighbours"):
-            features |= profile_features.row_summaries(values, estimate)
-            features |= profile_features.neighbour_means(values, estimate)
-            if kernels:
-                features |= profile_features.prior_neighbour_means(values, kernels)
-        rows, columns = values.shape
-        if not self.uses("regression") or rows > min(LONGEST_KERNEL, MOST_ROWS_PER_COLUMN * columns):
-            return features, None
-        regression = profile_features.regress_on_other_rows(np.where(np.isnan(values), estimate, values))
-        return features | {"regression": regression.predicted}, regression.partial_correlations
+        by_rows = self._from_other_rows(visible.values, best_estimate, self._row_kernels)
+        if not self.problem.symmetric:
+            transposed = _transposed(visible.values), _transposed(best_estimate)
+            by_columns = self._from_other_rows(*transposed, self._column_kernels)
+            of_entry |= {f"rows: {name}": matrix for name, matrix in by_rows.items()}
+            of_entry |= {f"columns: {name}": matrix.T for name, matrix in by_columns.items()}
+            return Features(estimates, of_entry)
+
+        if self._links and "links" not in self.without:
+            of_entry |= self._links
+            by_rows |= profile_features.neighbours_links(visible.values, best_estimate, self._links)
+        return Features(estimates, of_entry, of_first_gene=by_rows)
+
+    def _from_other_rows(self, values: np.ndarray, estimate: np.ndarray, kernels: Matrices) -> Matrices:
+        if "neighbours" in self.without:
+            return {}
+        features = profile_features.row_summaries(values, estimate) | profile_features.neighbour_means(values, estimate)
+        if kernels:
+            features |= profile_features.prior_neighbour_means(values, kernels)
+        return features
 
     # What the priors say is the same in every fold, so it is computed once.
 

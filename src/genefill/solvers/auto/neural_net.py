@@ -1,7 +1,7 @@
 """The stack's small neural network: two hidden layers beside a linear term, trained with AdamW.
 
 From an entry's standardised features it predicts the residual that the members' blend leaves, and the half-widths
-of a 90% interval below and above. Its constants were chosen on the yeast maps and arrays of docs/results.md.
+of a 90% interval below and above. Its constants were chosen on the development datasets of docs/results.md.
 """
 
 import math
@@ -15,15 +15,17 @@ import optax
 HIDDEN_UNITS = 64
 BATCH_SIZE = 256
 LEARNING_RATE = 5e-3
-WEIGHT_DECAY = 0.05
+WEIGHT_DECAY = 0.1
 LARGEST_GRADIENT = 1.0
 """Gradients are clipped to this norm, since a batch with one very strong score would throw the weights far."""
 WARM_UP_PERCENT = 10
 """The learning rate rises from 0 over this much of the training, and falls to 0 along a cosine."""
-MOST_EPOCHS = 20
+EPOCHS = (4, 8)
+EXAMPLES_FOR_EPOCHS = (30_000, 100_000)
+"""The epochs rise with the number of examples, between these ends. Longer training fitted a small matrix's noise."""
 MOST_BATCHES = 4000
-"""Training ends at whichever of these two comes first, rounded up to whole calls."""
-BATCHES_PER_CALL = 100
+"""Training ends here at the latest, since a net this small gains no more."""
+BATCHES_PER_CALL = 50
 """One jitted call trains on this many, so that one compilation serves any length of training."""
 
 TAIL = 0.05
@@ -74,10 +76,16 @@ def forward(weights: Weights, features: Any, xp: Any = np) -> Output:
     return Output(residual, xp.clip(last[:, 1:], -LARGEST_LOG_HALF_WIDTH, LARGEST_LOG_HALF_WIDTH))
 
 
+def batches_for(examples: int) -> int:
+    """How long a net is trained on this many examples."""
+    epochs = float(np.interp(examples, EXAMPLES_FOR_EPOCHS, EPOCHS))
+    batches = min(MOST_BATCHES, epochs * examples / BATCH_SIZE)
+    return BATCHES_PER_CALL * max(math.ceil(batches / BATCHES_PER_CALL), 1)
+
+
 def train(features: np.ndarray, residuals: np.ndarray, rng: np.random.Generator) -> Weights:
     """Both the features and the residuals should have a spread of about 1."""
-    batches = min(MOST_BATCHES, MOST_EPOCHS * len(features) // BATCH_SIZE + 1)
-    calls = math.ceil(batches / BATCHES_PER_CALL)
+    calls = batches_for(len(features)) // BATCHES_PER_CALL
     steps = np.float32(calls * BATCHES_PER_CALL)
     state = _start_training(_initial_weights(features, residuals, rng), steps)
     for _ in range(calls):

@@ -4,13 +4,13 @@ Values are standardised. The constants here were chosen on the yeast maps and ar
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from genefill.data.blocks import row_blocks
-from genefill.numerics.kernels import cosines, tempered
+from genefill.numerics.kernels import tempered
 from genefill.numerics.neighbours import best, graph_of
 from genefill.solvers.auto.features import Matrices
 from genefill.solvers.prior_kernels import mean_of
@@ -34,15 +34,16 @@ PRIOR_SHRINKAGE = np.float32(0.1)
 """The same for neighbours in the priors, whose weights aren't scaled to sum to 1."""
 SPREAD_PRIOR_ENTRIES = 2
 """A row's spread is drawn toward 1, as if it had this many more entries of that size."""
-RIDGE = 0.7
-"""The penalty of the regression on all other rows, times the number of rows for each column."""
-LEAST_SPREAD = np.float32(1e-3)
 TINY = np.float32(1e-12)
-"""These two keep a constant row, and a row with no neighbour, from dividing by zero."""
+"""This keeps a row with no neighbour from dividing by zero."""
 
 
 def row_summaries(values: np.ndarray, estimate: np.ndarray) -> Matrices:
-    """How much each row varies, how badly the estimate fits it, and how much of it is observed."""
+    """How much each row varies, how badly the estimate fits it, and how much of it is observed.
+
+    What counts observed values is relative to the whole matrix here and below. A fold has fewer than the whole, and
+    the neural net would otherwise be used outside the range that it was trained on.
+    """
     count = np.sum(~np.isnan(values), axis=1, keepdims=True, dtype=np.float32)
 
     def spread(deviations: np.ndarray) -> np.ndarray:
@@ -52,7 +53,7 @@ def row_summaries(values: np.ndarray, estimate: np.ndarray) -> Matrices:
     return {
         "spread": spread(values),
         "residual spread": spread(values - estimate),
-        "share observed": count / values.shape[1],
+        "relative count": count / count.mean(),
     }
 
 
@@ -65,75 +66,35 @@ def neighbour_means(values: np.ndarray, estimate: np.ndarray) -> Matrices:
     known = np.nan_to_num(values)
     residuals = observed * (known - estimate)
     correlations = positive_correlations(np.where(observed > 0, known, estimate))
+    quantities = {"value": known, "size": np.abs(known), "residual": residuals}
 
-    def means(name: str, power: int, quantities: Matrices) -> Matrices:
+    def means(name: str, power: int) -> Matrices:
         weights = summing_to_one(correlations**power)
         support = weights @ observed + SHRINKAGE
-        features = {f"{name} support": support}
+        features = {f"{name} support": support / observed.mean()}
         for quantity, matrix in quantities.items():
             features[f"{name} {quantity}"] = weights @ matrix / support
         return features
 
-    sizes = np.abs(known)
-    broad = {"value": known, "size": sizes, "squashed value": np.tanh(known), "residual": residuals}
-    narrow = {"value": known, "size": sizes, "residual": residuals}
-    return means("broad neighbours'", BROAD_POWER, broad) | means("nearest neighbours'", NARROW_POWER, narrow)
+    return means("broad neighbours'", BROAD_POWER) | means("nearest neighbours'", NARROW_POWER)
 
 
 def prior_neighbour_means(values: np.ndarray, kernels: Mapping[str, np.ndarray]) -> Matrices:
     """For each entry, the mean of its column over the genes that the priors put near its row's gene."""
     weights = mean_of(kernels, "near", PRIOR_POWER)
     np.fill_diagonal(weights, 0)
-    support = weights @ (~np.isnan(values)).astype(np.float32) + PRIOR_SHRINKAGE
+    observed = (~np.isnan(values)).astype(np.float32)
+    support = weights @ observed + PRIOR_SHRINKAGE
     return {
-        "prior neighbours' log support": np.log(support),
+        "prior neighbours' log support": np.log(support / observed.mean()),
         "prior neighbours' value": weights @ np.nan_to_num(values) / support,
     }
 
 
-class Regression(NamedTuple):
-    predicted: np.ndarray
-    partial_correlations: np.ndarray
-
-
-def regress_on_other_rows(filled: np.ndarray) -> Regression:
-    """Ridge regression of each row's tanh-squashed profile on all others.
-
-    With P the inverse of the rows' regularised covariance, row i's residual is (P·X)ᵢ / Pᵢᵢ, so one inverse
-    gives every regression. Squashing keeps a few strong scores from deciding the fit.
-    """
-    rows, columns = filled.shape
-    squashed = np.tanh(filled)
-    squashed -= squashed.mean(axis=1, keepdims=True)
-    spread = squashed.std(axis=1, keepdims=True) + LEAST_SPREAD
-    squashed /= spread
-    penalty = np.float32(RIDGE * rows / columns) * np.eye(rows, dtype=np.float32)
-    precision = np.linalg.inv(squashed @ squashed.T / columns + penalty)
-    diagonal = precision.diagonal()[:, None]
-    residuals = precision @ squashed / diagonal
-    return Regression((squashed - residuals) * spread, -precision / np.sqrt(diagonal * diagonal.T))
-
-
-class PairFeatures(NamedTuple):
-    of_entry: Matrices
-    of_first_gene: Matrices
-
-
-def pair_similarities(filled: np.ndarray, links: Matrices) -> PairFeatures:
-    """On a symmetric map, how alike a pair's two genes are, and how alike the first's neighbours are to the second.
-
-    Genes with one profile work together, and tend to interact positively. `links` is what the priors say of each pair.
-    """
-    profiles = tempered(filled)
-    correlations = profiles @ profiles.T
-    np.fill_diagonal(correlations, 0)
-    shared_neighbours = cosines(correlations * np.abs(correlations))
-    weights = summing_to_one(np.maximum(correlations, 0) ** PROFILE_POWER)
-    of_neighbours = {"correlation": correlations, **links}
-    return PairFeatures(
-        {"correlation": correlations, "shared neighbours": shared_neighbours, **links},
-        {f"neighbours' {name}": weights @ matrix for name, matrix in of_neighbours.items()},
-    )
+def neighbours_links(values: np.ndarray, estimate: np.ndarray, links: Matrices) -> Matrices:
+    """On a symmetric map, how closely the priors link the genes most correlated with a pair's first to its second."""
+    weights = summing_to_one(positive_correlations(np.where(np.isnan(values), estimate, values)) ** PROFILE_POWER)
+    return {f"neighbours' {name}": weights @ matrix for name, matrix in links.items()}
 
 
 def prior_links(kernels: Mapping[str, np.ndarray], networks: Mapping[str, sparse.csr_array]) -> Matrices:

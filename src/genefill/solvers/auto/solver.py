@@ -1,60 +1,48 @@
 """The default for filling a matrix: several strong models, combined as held-out entries show best."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from genefill import validation
-from genefill.data.dataset import Problem
+from genefill.data.dataset import Lines, Problem
 from genefill.data.fit import Fit
-from genefill.missingness import each_pair_once
 from genefill.numerics.iteration import numerics
-from genefill.numerics.scaling import Scaling
+from genefill.numerics.scale import Scale
+from genefill.solvers.auto.batches import find_batches
 from genefill.solvers.auto.calibration import Prediction
-from genefill.solvers.auto.members import LONGEST_KERNEL, Members, Part, Tuned
-from genefill.solvers.auto.stack import Examples, Stack
-from genefill.solvers.auto.unmeasured import fill_unmeasured
+from genefill.solvers.auto.measured import Stacked, stack_members
+from genefill.solvers.auto.members import LONGEST_KERNEL, Part
+from genefill.solvers.auto.unmeasured import fill_from_priors
 from genefill.solvers.base import REAL_VALUED, symmetrized
 from genefill.solvers.count_model import CountModel
+from genefill.solvers.wrappers.scaled import fit_on_working_scale
 from genefill.support.errors import Refusal
-from genefill.support.progress import progress
-from genefill.support.randomness import generator
 from genefill.support.resources import require_memory
 
-FOLDS = 10
-"""Each fold lacks a tenth of the entries, so the members do nearly as well on it as on the whole. Up to this many
-partition the entries at random, and a few more are drawn in the shape of the holes."""
-ENOUGH_EXAMPLES = 150_000
-"""The stack gains little from more, so a large matrix needs fewer folds."""
 FEWEST_VALUES = 4
 """With fewer, there is nothing to train on, calibrate on and fit to."""
 BYTES_PER_ENTRY = 300
 """The features are some forty float32 matrices, and two folds may hold theirs at once."""
-MOST_ENTRIES_FOR_TWO_THREADS = 4e6
-"""Two folds at once keep two cores busy on a small matrix. On a large one a single fold does."""
-ROUNDING = 2**-14
-"""Standardised values are rounded to this, so that data in other units give the very same numbers to learn from."""
 
 
 @dataclass(frozen=True)
 class Auto:
-    """Chooses its models by the problem, and has nothing to tune.
+    """Chooses its scale and its models by the problem, and has nothing to tune.
 
-    Counts go to `CountModel`. Other data are filled by stacking (Wolpert, Neural Networks 5, 1992)::
+    Counts go to `CountModel`. Other data are taken to their working scale, as `Scaled` describes, and are filled
+    there by stacking (Wolpert, Neural Networks 5, 1992)::
 
-        estimate = Σₘ weightₘ · estimateₘ + trust · neural net(features)
+        estimate = centre + Σₘ weightₘ · estimateₘ + trust · neural net(features)
 
-    The members m are Soft-Impute, `GaussianEM` and `PairGP`, as the matrix's shape allows. They are fitted to folds
-    that each lack some entries. On those entries the weights are fitted, and a small neural net learns to correct the
-    blend and to say how far off it may be. Genes with no measurement get a second stack, which learns from the priors.
-    If no observed value is negative, no estimate is.
+    The members m are `PairGP` and `GaussianEM`, as the matrix's shape allows, or Soft-Impute if it is too large for
+    both. They are fitted to folds that each lack some entries. On those entries the weights are fitted, and small
+    neural nets learn to correct the blend and to say how far off it may be. Genes with no measurement get a second
+    stack, which learns from the priors.
 
     Args:
         networks: The names of the priors to use. ``None`` is all of them.
+        scale: The transform: "linear", "log" or "logit". "auto" chooses it from the data.
         without: Parts to leave out, to measure what they contribute.
 
     Example:
@@ -68,10 +56,15 @@ class Auto:
 
     networks: tuple[str, ...] | None = None
     without: tuple[Part, ...] = ()
+    scale: Scale = "auto"
 
     kinds = (*REAL_VALUED, "counts")
     outputs = ("estimate", "lower", "upper")
     priors = ("networks",)
+
+    @property
+    def working_scale(self) -> Scale:
+        return self.scale
 
     def fit(self, problem: Problem) -> Fit:
         if problem.kind == "counts":
@@ -79,16 +72,15 @@ class Auto:
         if np.count_nonzero(problem.observed) < FEWEST_VALUES:
             raise Refusal("too few values are observed to hold any out")
         require_memory(BYTES_PER_ENTRY * problem.values.size, "auto", "keep fewer genes or samples")
+        return fit_on_working_scale(self._fit_working, problem, self.scale)
 
+    def _fit_working(self, problem: Problem) -> Fit:
         problem, notes = self._with_usable_priors(problem)
-        scaling = Scaling.overall(problem.values)
-        standardized = replace(problem, values=np.round(scaling.standardize(problem.values) / ROUNDING) * ROUNDING)
         with numerics():
-            stacked = _stack_members(Members(_measured_part(standardized), self.without))
-            prediction = _with_unmeasured_lines(standardized, stacked.prediction)
-
-        estimate, lower, upper = (_in_input_units(problem, scaling, matrix) for matrix in prediction)
-        members = _members_table(stacked, scaling)
+            prediction, stacked = self._predict_measured(problem)
+            fill_from_priors(problem, prediction)
+        estimate, lower, upper = (symmetrized(problem, matrix) for matrix in prediction)
+        members = _members_table(stacked)
         return Fit(
             estimate=estimate,
             lower=lower,
@@ -108,78 +100,46 @@ class Auto:
             return replace(problem, priors={}), (f"auto uses no gene network past {LONGEST_KERNEL:,} genes",)
         return problem, ()
 
+    def _predict_measured(self, problem: Problem) -> tuple[Prediction, Stacked]:
+        """The prediction for the lines that have values, and the last stack that was trained for it.
 
-class _Stacked(NamedTuple):
-    prediction: Prediction
-    tuned: dict[Part, Tuned]
-    stack: Stack
+        An entry that is in several batches, as those of a bridging line are, takes its prediction from the one in
+        which its row and column have most values. The whole matrix is modelled only if the batches leave an entry out.
+        """
+        prediction = Prediction(*np.zeros((3, *problem.shape)))
+        most_evidence = np.zeros(problem.shape, np.int32)
+        for batch in find_batches(problem):
+            observed = problem.observed & np.outer(batch.rows, batch.columns)
+            row_counts = observed.sum(axis=1)
+            column_counts = observed.sum(axis=0)
+            lines = Lines(row_counts > 0, column_counts > 0)
+            evidence = np.where(np.outer(*lines), row_counts[:, None] + column_counts, 0)
+            stacked = self._predict_part(problem, lines, evidence > most_evidence, into=prediction)
+            most_evidence = np.maximum(evidence, most_evidence)
 
+        left_out = np.outer(*problem.measured) & (most_evidence == 0)
+        if left_out.any():
+            stacked = self._predict_part(problem, problem.measured, left_out, into=prediction)
+        return prediction, stacked
 
-def _measured_part(problem: Problem) -> Problem:
-    """Without the rows and columns that have no observed value."""
-    rows, columns = problem.measured
-    values = problem.values[np.ix_(rows, columns)]
-    return replace(problem, values=values, rows=problem.rows[rows], columns=problem.columns[columns])
-
-
-def _stack_members(members: Members) -> _Stacked:
-    """Tune the members on one fold, train the stack on all folds, and predict from members that saw every entry."""
-    problem = members.problem
-    folds = validation.folds(problem, FOLDS, ENOUGH_EXAMPLES)
-    tuned = members.tune(*folds[0]())
-    examples = _held_out_examples(members, tuned, folds)
-    features = members.features(problem, tuned)
-    stack = Stack.fitted(examples, features, generator(problem.seed, "stacking"))
-
-    prediction = stack.predict(features, each_pair_once(problem, np.ones(problem.shape, bool)))
-    if problem.symmetric:
-        prediction = Prediction(*(upper_half + np.triu(upper_half, 1).T for upper_half in prediction))
-    return _Stacked(prediction, tuned, stack)
-
-
-def _held_out_examples(
-    members: Members, tuned: dict[Part, Tuned], folds: list[Callable[[], validation.Split]]
-) -> Examples:
-    """Each fold's held-out entries, with the features that the rest of that fold gives them."""
-    shape = members.problem.shape
-
-    def examples_of(fold: Callable[[], validation.Split]) -> Examples:
-        with numerics():  # JAX's settings hold for one thread
-            training, holdout = fold()
-            features = members.features(training, tuned).at(holdout.rows, holdout.columns)
-        return Examples(features, holdout.truth, groups=np.ravel_multi_index((holdout.rows, holdout.columns), shape))
-
-    threads = 2 if members.problem.values.size < MOST_ENTRIES_FOR_TWO_THREADS else 1
-    with ThreadPoolExecutor(threads) as pool:
-        return Examples.joined(list(progress(pool.map(examples_of, folds), "folds", len(folds))))
+    def _predict_part(self, problem: Problem, lines: Lines, wanted: np.ndarray, into: Prediction) -> Stacked:
+        """Model these lines by themselves, and write the prediction where it is wanted."""
+        stacked = stack_members(_part_of(problem, lines), self.without)
+        for matrix, part in zip(into, stacked.prediction, strict=True):
+            matrix[wanted] = part[wanted[np.ix_(*lines)]]
+        return stacked
 
 
-def _has_empty_lines(problem: Problem) -> bool:
-    return not (problem.measured.rows.all() and problem.measured.columns.all())
+def _part_of(problem: Problem, lines: Lines) -> Problem:
+    values = problem.values[np.ix_(*lines)]
+    return replace(problem, values=values, rows=problem.rows[lines.rows], columns=problem.columns[lines.columns])
 
 
-def _with_unmeasured_lines(problem: Problem, of_measured_part: Prediction) -> Prediction:
-    if not _has_empty_lines(problem):
-        return of_measured_part
-    prediction = Prediction(*np.zeros((3, *problem.shape), np.float32))
-    for matrix, part in zip(prediction, of_measured_part, strict=True):
-        matrix[np.ix_(*problem.measured)] = part
-    fill_unmeasured(problem, prediction)
-    return prediction
-
-
-def _in_input_units(problem: Problem, scaling: Scaling, standardized: np.ndarray) -> np.ndarray:
-    values = scaling.restore(symmetrized(problem, standardized))
-    if np.nanmin(problem.values) >= 0:  # intensities and fitnesses can't be negative
-        return np.maximum(values, 0)
-    return values
-
-
-def _members_table(stacked: _Stacked, scaling: Scaling) -> pd.DataFrame:
+def _members_table(stacked: Stacked) -> pd.DataFrame:
     """Each member's error on the fold that tuned it, and its weight in the blend, best first."""
-    errors = [scaling.spread * tuned.error for tuned in stacked.tuned.values()]
+    errors = list(stacked.errors.values())
     weights = stacked.stack.blend_weights[: len(errors)]
-    table = pd.DataFrame({"held_out_rmse": errors, "share": weights}, pd.Index(list(stacked.tuned), name="model"))
+    table = pd.DataFrame({"held_out_rmse": errors, "share": weights}, pd.Index(list(stacked.errors), name="model"))
     return table.sort_values("held_out_rmse")
 
 
@@ -187,7 +147,7 @@ def _account_of(problem: Problem, members: pd.DataFrame) -> dict[str, str]:
     """Which models were used, and why."""
     models = list(members.index)
     best = models[0] if models else "none"
-    if problem.priors and _has_empty_lines(problem):
+    if problem.priors and not problem.blocks.within().all():
         models.append("prior_ridge")
     rows, columns = (np.count_nonzero(lines) for lines in problem.measured)
     shape = "a symmetric map" if problem.symmetric else f"a {rows:,} × {columns:,} matrix"

@@ -1,11 +1,13 @@
 """Predict the rows and columns that have no observed value, with a second stack that learns from the priors."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from genefill.data.dataset import Problem
+from genefill.data.dataset import Lines, Problem
+from genefill.numerics.scaling import Scaling
 from genefill.solvers.auto.calibration import Prediction
 from genefill.solvers.auto.prior_features import NO_PRIORS, RowPriors, prior_features
 from genefill.solvers.auto.stack import Examples, Stack
@@ -18,12 +20,58 @@ ENOUGH_ROWS = 1000
 """Once the folds have held out this many rows, further ones aren't worth their kernels' inverses."""
 FEWEST_ROWS = 2
 """One is held out, and is predicted from the other."""
+MOST_BLOCKS = 4
+"""Each block that others are predicted from costs a stack, so only the largest are used."""
+WEAKER = 1e-3
+"""The weight of a prediction that should count only where there is no better one."""
 MOST_EXAMPLES = 300_000
 """The network's training draws about a million, so more would hardly be used."""
 
 
-def fill_unmeasured(problem: Problem, prediction: Prediction) -> None:
-    """Write the empty rows and columns into a prediction that has the other entries already.
+def fill_from_priors(problem: Problem, prediction: Prediction) -> None:
+    """Write into a prediction the entries that no chain of observed ones reaches.
+
+    As a rule the observed entries are one block, and those are the entries of empty lines. If there are several
+    blocks, each in turn takes the lines of all others for empty, and the predictions are averaged.
+    """
+    outside_blocks = ~problem.blocks.within()
+    if not outside_blocks.any():
+        return
+    scaling = Scaling.overall(problem.values)
+    standardized = replace(problem, values=scaling.standardize(problem.values))
+    totals = np.zeros((3, *problem.shape), np.float32)
+    total_weights = np.zeros(problem.shape, np.float32)
+    for block in _largest_blocks(problem):
+        from_block = Prediction(*(scaling.standardize(matrix).astype(np.float32) for matrix in prediction))
+        _fill_empty_lines(standardized.without(~np.outer(block.rows, block.columns)), from_block)
+        weights = _weights_of(block, problem)
+        totals += weights * np.array(from_block)
+        total_weights += weights
+    for matrix, total in zip(prediction, totals, strict=True):
+        matrix[outside_blocks] = scaling.restore(total / total_weights)[outside_blocks]
+
+
+def _largest_blocks(problem: Problem) -> list[Lines]:
+    """The largest, and the next few if they have enough lines to make folds of."""
+    blocks = problem.blocks
+    every_block = [Lines(blocks.rows == number, blocks.columns == number) for number in range(blocks.how_many)]
+    every_block.sort(key=lambda block: block.rows.sum() * block.columns.sum(), reverse=True)
+    largest, *others = every_block[:MOST_BLOCKS]
+    return [largest, *(block for block in others if min(block.rows.sum(), block.columns.sum()) >= FOLDS)]
+
+
+def _weights_of(block: Lines, problem: Problem) -> np.ndarray:
+    """A block knows most of an entry in one of its own lines, if the priors may know the entry's other line."""
+    weights = np.where(block.entries(), WEAKER, WEAKER**2)
+    if problem.priors:
+        weights[block.rows] = 1
+        if problem.kind == "interactions":
+            weights[:, block.columns] = 1
+    return weights
+
+
+def _fill_empty_lines(problem: Problem, prediction: Prediction) -> None:
+    """Write the empty rows and columns into a standardised prediction that has the other entries already.
 
     Empty rows come first, in the measured columns. Then come the empty columns, in all rows, so that where an empty
     row crosses an empty column there is a prediction to go on. Columns are handled as the rows of the transpose.
@@ -81,7 +129,11 @@ def _train(problem: Problem, filled: np.ndarray, observed: np.ndarray, priors: R
         entries = rng.permutation(np.argwhere(observed[block]))[: MOST_EXAMPLES // len(folds)]
         at = (entries[:, 0], entries[:, 1])
         row_of_entry = np.flatnonzero(targets)[entries[:, 0]]
-        by_fold.append(Examples(features.at(*at), filled[block][at], groups=row_of_entry))
+        by_fold.append(
+            Examples(
+                features.at(*at), filled[block][at], groups=row_of_entry, is_like_holes=np.ones(len(entries), bool)
+            )
+        )
     # All folds have the same features, so the last one's give their layout.
     stack = Stack.fitted(Examples.joined(by_fold), features, generator(problem.seed, "stacking"))
     return _RowModel(stack, priors)

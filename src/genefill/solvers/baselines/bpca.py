@@ -10,8 +10,8 @@ import numpy as np
 
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
+from genefill.data.layout import Turn
 from genefill.numerics.iteration import iterate, numerics
-from genefill.numerics.layout import Turn
 from genefill.numerics.scaling import Scaling
 from genefill.numerics.spectral import leading
 from genefill.solvers.base import REAL_VALUED, symmetrized

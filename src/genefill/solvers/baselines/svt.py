@@ -12,8 +12,8 @@ import numpy as np
 from genefill import validation
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
+from genefill.data.layout import Turn
 from genefill.numerics.iteration import numerics
-from genefill.numerics.layout import Turn
 from genefill.numerics.scaling import Scaling
 from genefill.numerics.spectral import leading, refine
 from genefill.solvers.base import REAL_VALUED, symmetrized

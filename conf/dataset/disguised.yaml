@@ -1,0 +1,5 @@
+_target_: genefill.datasets.disguised.Disguised
+original: synthetic
+disguise: none
+most_genes: 1000
+seed: 0

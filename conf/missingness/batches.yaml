@@ -1,0 +1,2 @@
+_target_: genefill.missingness.Batches
+fraction: 0.4

@@ -1,0 +1,3 @@
+_target_: genefill.missingness.Replicates
+fraction: 0.15
+size: 3

@@ -1,0 +1,2 @@
+# @package scorer.printed
+_target_: genefill.scoring.trust.PrintedFigure

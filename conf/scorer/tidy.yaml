@@ -1,0 +1,2 @@
+# @package scorer.tidy
+_target_: genefill.scoring.trust.TidyError

@@ -1,0 +1,4 @@
+_target_: genefill.solvers.wrappers.scaled.Scaled
+solver: soft_impute
+scale: auto
+options: null

@@ -1,0 +1,138 @@
+"""A tidy dataset in the forms in which users' own data arrive, with the way back for scoring."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from scipy import special
+
+from genefill.data.dataset import Dataset
+from genefill.data.layout import Turn
+from genefill.support.errors import NotApplicable
+from genefill.support.options import Count, Seed, build, packaged_config
+from genefill.support.randomness import generator
+
+Disguise = Literal["none", "intensities", "proportions", "one_unit", "many_units", "outliers"]
+
+MOST_OWN_HOLES = 0.005
+"""The emptiest lines are dropped until the dataset's own holes are no more than this share of it."""
+PROPORTION_MARGIN = 1e-3
+"""Proportions are kept this far from 0 and 1, whose logits are infinite."""
+ONE_UNIT = (1e4, 3e5)
+"""The factor and the offset of the one line that is in other units, as a total ion count is beside log ratios."""
+UNITS_LOG_SPREAD = 3
+"""With `many_units`, the standard deviation of the natural logs of the lines' factors. They span five decades."""
+OUTLIER_SIZES = (1e3, -1e5, 1e7)
+"""Three cells are replaced by this many standard deviations."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tidy:
+    """The tidy `values`, and how to take a disguised matrix back: subtract the offsets, then divide by the factors."""
+
+    values: np.ndarray
+    disguise: Disguise
+    offsets: Any = 0.0
+    factors: Any = 1.0
+
+    def undo(self, disguised: np.ndarray) -> np.ndarray:
+        """An estimate outside the disguise's range is moved to its edge, where it scores badly."""
+        smallest = np.finfo(float).tiny
+        if self.disguise == "intensities":
+            disguised = np.log2(np.maximum(disguised, smallest))
+        elif self.disguise == "proportions":
+            disguised = special.logit(np.clip(disguised, smallest, np.nextafter(1, 0)))
+        return (disguised - self.offsets) / self.factors
+
+
+@dataclass(frozen=True)
+class Disguised:
+    """A nearly complete part of another dataset, disguised. Its truth `tidy` undoes that.
+
+    Args:
+        original: The name of a packaged dataset of real values. Its priors are left out. Values that are
+            all between 0 and 1 are proportions, whose tidy form is their logits.
+        disguise: `intensities` is 2 to the power of each value, and `proportions` the logistic function of it.
+            `one_unit` puts one line of the short side in other units, and `many_units` all. `outliers` spoils cells.
+        most_genes: Keep at most this many random lines of the long side, or of both sides of a map.
+    """
+
+    original: str = "synthetic"
+    disguise: Disguise = "none"
+    most_genes: Count = 1000
+    seed: Seed = 0
+
+    def load(self) -> Dataset:
+        dataset = build("dataset", packaged_config("dataset", self.original)).load()
+        if dataset.kind == "counts":
+            raise NotApplicable(f"only real values can be disguised, and {self.original} is counts")
+        rng = generator(self.seed, "disguise")
+        dataset = _cut_down(dataset, self.most_genes, rng)
+        values = dataset.values
+        if np.nanmin(values) >= 0 and np.nanmax(values) <= 1:
+            values = special.logit(np.clip(values, PROPORTION_MARGIN, 1 - PROPORTION_MARGIN)) / np.log(2)
+        tidy = self._tidy(values, dataset.symmetric, rng)
+        disguised = _disguise(tidy, rng)
+        if dataset.symmetric:
+            disguised = np.triu(disguised) + np.triu(disguised, 1).T
+        return replace(dataset, values=disguised, priors={}, truths={"tidy": tidy}, series=None)
+
+    def _tidy(self, values: np.ndarray, symmetric: bool, rng: np.random.Generator) -> Tidy:
+        if self.disguise == "proportions":  # the bulk of the values then lies between 0.1 and 0.9
+            spread = np.nanstd(values)
+            return Tidy(values, self.disguise, -np.nanmean(values) / spread, 1 / spread)
+        if self.disguise not in ("one_unit", "many_units"):
+            return Tidy(values, self.disguise)
+        if symmetric:
+            raise NotApplicable("all of a symmetric map is in one unit")
+
+        lines = min(values.shape)
+        offsets = np.zeros((1, lines))
+        if self.disguise == "many_units":
+            factors = rng.lognormal(0, UNITS_LOG_SPREAD, (1, lines))
+        else:
+            factors = np.ones((1, lines))
+            odd_one = (0, rng.integers(lines))
+            factors[odd_one], offsets[odd_one] = ONE_UNIT
+        turn = Turn.to_tall(values.shape)
+        return Tidy(values, self.disguise, turn(offsets), turn(factors))
+
+
+def _disguise(tidy: Tidy, rng: np.random.Generator) -> np.ndarray:
+    values = tidy.values * tidy.factors + tidy.offsets
+    if tidy.disguise == "intensities":
+        return np.exp2(values)
+    if tidy.disguise == "proportions":
+        return special.expit(values)
+    if tidy.disguise == "outliers":
+        # Above the diagonal, so that a symmetric map keeps them.
+        cells = rng.choice(np.flatnonzero(np.triu(~np.isnan(values), 1)), len(OUTLIER_SIZES), replace=False)
+        values.flat[cells] = np.nanstd(values) * np.array(OUTLIER_SIZES)
+    return values
+
+
+def _cut_down(dataset: Dataset, most: int, rng: np.random.Generator) -> Dataset:
+    """A nearly complete part, so that nearly all holes are those that a run makes, whose truth is known."""
+    holes = ~dataset.observed
+    if dataset.symmetric:
+        np.fill_diagonal(holes, False)
+    rows = np.arange(dataset.shape[0])
+    columns = np.arange(dataset.shape[1])
+    while (left := holes[np.ix_(rows, columns)]).mean() > MOST_OWN_HOLES:
+        by_row = left.mean(axis=1)
+        by_column = left.mean(axis=0)
+        if dataset.symmetric:
+            rows = columns = np.delete(rows, by_row.argmax())
+        elif by_row.max() > by_column.max():
+            rows = np.delete(rows, by_row.argmax())
+        else:
+            columns = np.delete(columns, by_column.argmax())
+
+    if dataset.symmetric:
+        rows = columns = np.sort(rng.permutation(rows)[:most])
+    elif len(rows) > len(columns):
+        rows = np.sort(rng.permutation(rows)[:most])
+    else:
+        columns = np.sort(rng.permutation(columns)[:most])
+    values = dataset.values[np.ix_(rows, columns)]
+    return replace(dataset, values=values, rows=dataset.rows[rows], columns=dataset.columns[columns], column_order=None)

@@ -1,0 +1,159 @@
+"""One test of a solver: fit it without some entries, and see how near it comes to them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from genefill import metrics, validation
+from genefill.data.dataset import Problem
+from genefill.filling.reach import unreached
+from genefill.numerics.levels import fit_levels
+from genefill.numerics.scale import WorkingScale
+from genefill.scoring.entries import accuracy
+from genefill.solvers.base import Solver, solve
+from genefill.solvers.baselines.controls import Mean
+from genefill.support.errors import Refusal
+
+FEWEST_ENTRIES = 30
+FEWEST_GROUPS = 10
+"""A figure from fewer held-out entries, or from fewer independent groups of them, would be mostly chance."""
+PRECISE_ENOUGH = 0.04
+"""The test is repeated on other entries until the RMSE's standard error is under this share of it."""
+MOST_ROUNDS = 5
+MOST_ENTRIES_FITTED = 1_500_000
+"""Each round costs a fit, so the rounds stop at five, or once they have fitted this many entries in all."""
+CLEAR_Z = 2.0
+"""A gain counts once it is this many standard errors, which chance gives about one time in forty."""
+CLEAR_COUNT_RATIO = 0.999
+"""Counts have so many entries that any loss below this share of the control's is a real gain."""
+
+
+class Predictions(NamedTuple):
+    """For each held-out entry, its true value, the estimate, and the interval or else NaN."""
+
+    truth: np.ndarray
+    estimate: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+    @property
+    def has_intervals(self) -> bool:
+        return not np.isnan(self.lower).any()
+
+
+@dataclass(frozen=True)
+class HeldOutTest:
+    """How a solver did on held-out entries.
+
+    Attributes:
+        count: The number of those entries.
+        metrics, control: The scores of the solver, and of the control on the same entries, on the working scale.
+        predictions: In the input's units. Counts have none.
+    """
+
+    count: int
+    metrics: dict[str, float]
+    control: dict[str, float]
+    beats_control: bool
+    predictions: Predictions | None = None
+
+
+class Draw(NamedTuple):
+    """A split, with a number for each held-out entry. Those of one number, such as one gene's, err together."""
+
+    split: validation.Split
+    groups: np.ndarray
+
+
+class _Results(NamedTuple):
+    """With a row for each held-out entry. The first two have a column for each field of `Predictions`."""
+
+    in_input_units: np.ndarray
+    on_working_scale: np.ndarray
+    control: np.ndarray
+    groups: np.ndarray
+
+
+def judge_on_values(
+    solver: Solver, problem: Problem, working: WorkingScale, draw: Callable[[int], Draw]
+) -> HeldOutTest | None:
+    """`draw` gives the split of each round. The result is None if too little could be held out."""
+    rounds = []
+    for number in range(int(np.clip(MOST_ENTRIES_FITTED // problem.values.size, 1, MOST_ROUNDS))):
+        try:
+            rounds.append(_one_round(solver, working, draw(number)))
+        except Refusal:  # the matrix is too small to spare these entries
+            return None
+        results = _Results(*(np.concatenate(column) for column in zip(*rounds, strict=True)))
+        predictions = Predictions(*results.on_working_scale.T)
+        squared_errors = (predictions.truth - predictions.estimate) ** 2
+        is_enough = len(squared_errors) >= FEWEST_ENTRIES and len(set(results.groups)) >= FEWEST_GROUPS
+        # An RMSE's relative error is half that of the mean squared error.
+        if is_enough and _standard_error(squared_errors, results.groups) / 2 <= PRECISE_ENOUGH * squared_errors.mean():
+            break
+    return _scored(results) if is_enough else None
+
+
+def _one_round(solver: Solver, working: WorkingScale, draw: Draw) -> _Results:
+    training, holdout = draw.split
+    # What would be left missing isn't scored, and nor is an outlier, which no fill should repeat.
+    is_scored = ~(unreached(training).entries() | working.outliers)[holdout.rows, holdout.columns]
+    holdout = holdout.part(is_scored)
+    fit = solve(solver, training)
+
+    truth = np.full(training.shape, np.nan)
+    truth[holdout.rows, holdout.columns] = holdout.truth
+    no_interval = np.full(training.shape, np.nan)
+    interval = [no_interval, no_interval] if fit.lower is None else [fit.lower, fit.upper]
+    matrices = [np.asarray(matrix) for matrix in (truth, fit.estimate, *interval)]
+    levels = fit_levels(working.forward(working.without_outliers(training.values)), training.symmetric)
+    return _Results(
+        in_input_units=np.stack([holdout.predicted(matrix) for matrix in matrices], axis=1),
+        on_working_scale=np.stack([holdout.predicted(working.forward(matrix)) for matrix in matrices], axis=1),
+        control=holdout.predicted(levels.matrix()),
+        groups=draw.groups[is_scored],
+    )
+
+
+def _scored(results: _Results) -> HeldOutTest:
+    predictions = Predictions(*results.on_working_scale.T)
+    truth = predictions.truth
+    scores = metrics.errors(truth, predictions.estimate)
+    control = metrics.errors(truth, results.control)
+    scores["error_removed"] = _share_removed(scores["rmse"], control["rmse"])
+    in_input_units = Predictions(*results.in_input_units.T)
+    if predictions.has_intervals:
+        is_covered = (in_input_units.lower <= in_input_units.truth) & (in_input_units.truth <= in_input_units.upper)
+        scores["coverage"] = float(is_covered.mean())
+    gains = (truth - results.control) ** 2 - (truth - predictions.estimate) ** 2
+    beats_control = bool(gains.mean() > CLEAR_Z * _standard_error(gains, results.groups))
+    return HeldOutTest(len(truth), scores, control, beats_control, in_input_units)
+
+
+def _standard_error(values: np.ndarray, groups: np.ndarray) -> float:
+    """Of the values' mean, where those of one group are not independent (the cluster-robust estimate)."""
+    _, group_numbers = np.unique(groups, return_inverse=True)
+    deviations_by_group = np.bincount(group_numbers, values - values.mean())
+    return float(np.linalg.norm(deviations_by_group) / len(values))
+
+
+def _share_removed(loss: float, control_loss: float) -> float:
+    return 1 - loss / control_loss if control_loss > 0 else np.nan
+
+
+def judge_on_counts(solver: Solver, split: validation.Split) -> HeldOutTest | None:
+    """Their interval is for the expected count, which held-out molecules can't check."""
+    training, holdout = split
+    if len(holdout) < FEWEST_ENTRIES:
+        return None
+
+    def scores_of(estimate: np.ndarray) -> dict[str, float]:
+        return accuracy(training, holdout, estimate, holdout.predicted(estimate))
+
+    scores = scores_of(solve(solver, training).estimate)
+    control = scores_of(Mean().fit(training).estimate)
+    loss = "poisson_deviance" if holdout.thinned else "log_rmse"
+    scores["error_removed"] = _share_removed(scores[loss], control[loss])
+    return HeldOutTest(len(holdout), scores, control, scores[loss] < CLEAR_COUNT_RATIO * control[loss])

@@ -1,0 +1,1 @@
+"""Solvers that work around any other solver."""

@@ -1,0 +1,124 @@
+"""Fit any solver on the matrix's working scale, and give its results in the input's units."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from genefill.data.dataset import Problem
+from genefill.data.fit import Fit
+from genefill.numerics.levels import fit_levels
+from genefill.numerics.scale import Scale, WorkingScale
+from genefill.solvers.base import REAL_VALUED, Solver
+from genefill.solvers.registry import named_solver
+from genefill.support.display import listed, number
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """Another solver, given the preprocessing that an expert would do.
+
+    With t the transform, and a and b each line's change of units, the solver is fitted to::
+
+        (t(X) − a)/b − (row level + column level)
+
+    without the gross outliers. Its estimate and interval are taken back, and kept within the values' natural bounds.
+
+    Args:
+        solver: A packaged solver's name, or in Python a solver. Its options refer to the working scale.
+        scale: The transform: "linear", "log" or "logit". "auto" chooses it from the data.
+        options: The named solver's options.
+
+    Example:
+        >>> import genefill
+        >>> table = [[1, 10, 100], [2, 20, 200], [4, 40, float("nan")], [8, 80, 800]]
+        >>> round(float(genefill.complete(table, solver="scaled", scale="log")[2, 2]), -1)
+        400.0
+    """
+
+    solver: Any = "soft_impute"
+    scale: Scale = "auto"
+    options: dict[str, Any] | None = None
+
+    @cached_property
+    def inner(self) -> Solver:
+        return named_solver(self.solver, **(self.options or {})) if isinstance(self.solver, str) else self.solver
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return tuple(kind for kind in self.inner.kinds if kind in REAL_VALUED)
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.inner.outputs
+
+    @property
+    def priors(self) -> tuple[str, ...]:
+        return getattr(self.inner, "priors", ())
+
+    @property
+    def networks(self) -> tuple[str, ...] | None:
+        return getattr(self.inner, "networks", None)
+
+    @property
+    def oriented(self) -> bool:
+        return getattr(self.inner, "oriented", False)
+
+    @property
+    def working_scale(self) -> Scale:
+        return self.scale
+
+    def fit(self, problem: Problem) -> Fit:
+        return fit_on_working_scale(self._fit_about_levels, problem, self.scale)
+
+    def _fit_about_levels(self, problem: Problem) -> Fit:
+        levels = fit_levels(problem.values, problem.symmetric).matrix()
+        fit = self.inner.fit(replace(problem, values=problem.values - levels))
+        return _with_entries_mapped(fit, lambda matrix: matrix + levels)
+
+
+def scale_of(solver: Solver) -> Scale | None:
+    """The scale that a solver was told to work on, or None if it takes the values as they are."""
+    return getattr(solver, "working_scale", None)
+
+
+def on_scale(solver: Any, scale: Scale | None) -> Solver:
+    """The solver, made to work on this scale. None leaves it as it is."""
+    if scale is None:
+        return solver
+    if scale_of(solver) is None:
+        return Scaled(solver, scale)
+    return replace(solver, scale=scale)
+
+
+def fit_on_working_scale(fit_working: Callable[[Problem], Fit], problem: Problem, scale: Scale) -> Fit:
+    """Transform, convert units and set outliers aside; fit; and go back. The fit's notes say what was done."""
+    working = WorkingScale.of(problem.values, problem.symmetric, scale)
+    fit = fit_working(replace(problem, values=working.forward(working.without_outliers(problem.values))))
+    fit = _with_entries_mapped(fit, working.restore)
+    chosen = {"scale": working.transform.name, **fit.chosen}
+    if not working.outliers.any():
+        return replace(fit, chosen=chosen)
+    outliers = _outlier_table(problem, working.outliers)
+    cells = [f"{row} × {column} ({number(value)})" for row, column, value in outliers.itertuples(index=False)]
+    note = f"too extreme to learn from, so set aside and kept as given: {listed(cells)}"
+    return replace(fit, chosen=chosen, tables={**fit.tables, "outliers": outliers}, notes=(note, *fit.notes))
+
+
+def _with_entries_mapped(fit: Fit, function: Callable[[np.ndarray], np.ndarray]) -> Fit:
+    """The function must be increasing, so that the ends of an interval stay its ends."""
+    outputs = {"estimate": fit.estimate, "lower": fit.lower, "upper": fit.upper}
+    mapped: dict[str, Any] = {
+        name: function(np.asarray(matrix)) for name, matrix in outputs.items() if matrix is not None
+    }
+    return replace(fit, **mapped)
+
+
+def _outlier_table(problem: Problem, outliers: np.ndarray) -> pd.DataFrame:
+    rows, columns = np.nonzero(np.triu(outliers) if problem.symmetric else outliers)
+    return pd.DataFrame(
+        {"row": problem.rows[rows], "column": problem.columns[columns], "value": problem.values[rows, columns]}
+    )
