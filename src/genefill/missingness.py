@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from genefill.data.counts import are_whole, in_parts
+from genefill.data.counts import are_molecules, in_parts
 from genefill.data.dataset import Axis, Matrix, Problem
 from genefill.data.layout import Turn
 from genefill.support.errors import NotApplicable, Refusal
@@ -261,7 +261,7 @@ class Thinning:
     def mask(self, matrix: Matrix, rng: np.random.Generator) -> sparse.csr_array:
         if matrix.kind != "counts":
             raise NotApplicable(f"thinning needs whole counts, and this is {matrix.kind}")
-        if not are_whole(matrix.values.data):
+        if not are_molecules(matrix.values):
             raise NotApplicable("thinning needs whole counts, and this is normalised counts")
         parts = in_parts(matrix.values.data)
         taken = [rng.binomial(part.astype(np.int64), self.fraction).astype(np.float32) for part in parts]

@@ -118,7 +118,7 @@ def test_an_outlier_is_named(cli):
     values = log_ratios()
     values[12, 3] = 1e6
     save(values, scattered() & (values < 1e6))
-    assert "set aside and kept as given: S3 × G12 (1,000,000)" in cli("complete", "m.tsv").output
+    assert "set aside and kept as given: gene G12 in sample S3 (1,000,000)" in cli("complete", "m.tsv").output
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def bulk_counts():
 
 
 @pytest.mark.parametrize(
-    ("name", "decimals"), [("rpm", 1), ("median", 2), ("shares", 12), ("fpkm", 2), ("tpm", 12), ("tpm", 1)]
+    ("name", "decimals"), [("rpm", 1), ("rpm", 0), ("median", 2), ("shares", 12), ("fpkm", 2), ("tpm", 12), ("tpm", 1)]
 )
 def test_normalised_counts_are_filled_as_the_raw_ones_are_in_their_own_units(name, decimals):
     raw = genefill.fit(sparse.csr_array(COUNTS))
@@ -197,10 +197,12 @@ def test_bulk_counts_are_noted_and_the_advice_works(cli, per_million):
     assert "look like bulk" not in said
 
 
-def test_single_cells_get_no_note_even_if_their_reads_are_deep():
+def test_single_cells_are_not_taken_for_bulk_even_if_their_reads_are_deep():
     molecules = SyntheticCounts(100, 800).load().values.toarray()
     rng = np.random.default_rng(5)
     reads = rng.poisson(50 * molecules * (rng.random(molecules.shape) < 0.7))
     with warnings.catch_warnings(action="error"):
         estimate_of(molecules)
+    with pytest.warns(UserWarning, match="the value of one molecule was estimated") as notes:
         estimate_of(reads)
+    assert len(notes) == 1

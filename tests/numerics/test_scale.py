@@ -71,7 +71,7 @@ def test_heavy_tails_and_genes_that_are_on_in_a_few_samples_are_no_outliers():
 
 
 def test_estimates_stay_within_the_natural_bounds():
-    wild = np.array([[-1e4, 1e4]])
+    wild = np.resize([-1e4, 1e4], (300, 24))
     positive = log_intensities(0)
     assert scale_of(positive, "linear").restore(wild).min() == np.nanmin(positive) / 2
     assert scale_of(2**positive).restore(wild).min() > 0
@@ -92,3 +92,42 @@ def test_levels_that_differ_widely_are_not_shrunk_and_chance_ones_are():
     assert np.std(levels.rows - true_rows) < 0.06
     assert levels.residual_variance == pytest.approx(0.01, rel=0.15)
     assert np.std(fit_levels(rng.normal(size=(400, 4)), symmetric=False).rows) < 0.1
+
+
+def test_several_outliers_in_a_short_row_are_not_taken_for_other_units():
+    values = log_ratios(0, (300, 12))
+    values[7, :3] = 5000, 3000, 8000
+    working = scale_of(values)
+    assert not working.units.converted.rows.any()
+    assert np.argwhere(working.outliers).tolist() == [[7, 0], [7, 1], [7, 2]]
+
+
+def test_intensities_are_logged_beside_signed_features_and_flags():
+    ratios = log_ratios(0)
+    values = 2 ** (20 + 2 * ratios)
+    values[:, :4] = ratios[:, :4]
+    values[:, 4] = ratios[:, 4] > 0
+    working = scale_of(values)
+    assert working.transform.logged.ravel().tolist() == [False] * 5 + [True] * 19
+    lowest = working.restore(np.full(values.shape, -100.0))[0]
+    assert lowest[:4].max() < -5
+    assert lowest[4] == 0
+    assert lowest[5:].min() > 0
+
+
+@pytest.mark.parametrize(
+    ("values", "name", "lowest", "highest"),
+    [
+        (100 * special.expit(3 * log_ratios(0)), "logit", 0, 100),
+        (np.round(special.expit(3 * log_ratios(0)), 1), None, 0, 1),
+        (np.round(special.expit(3 * log_ratios(0))), "linear", 0, 1),
+        (np.clip(np.round(log_ratios(0) + 1), 0, 2), "linear", 0, 2),
+        (np.minimum(log_ratios(0), 0), "linear", -1e4, 0),
+    ],
+    ids=["percentages", "tenths", "flags", "genotypes", "never positive"],
+)
+def test_bounded_values_can_reach_their_bounds_and_no_further(values, name, lowest, highest):
+    working = scale_of(values)
+    assert name in (working.transform.name, None)
+    restored = working.restore(np.resize([-1e4, 1e4], values.shape))
+    assert (restored.min(), restored.max()) == pytest.approx((lowest, highest))

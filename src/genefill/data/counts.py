@@ -11,6 +11,10 @@ from genefill.support.errors import Refusal
 
 LARGEST_LOG = 25
 """Fractional values that stay below this are logarithms, unless they are plainly counts scaled to a small total."""
+MOST_DENSE = 0.8
+FEWEST_TO_MISS_ONES = 1000
+FEWEST_CELLS_WITH_ONES = 0.5
+"""Among this many non-zero values and a fifth of zeros, nearly every cell has a one. If half lack it, it was scaled."""
 
 
 def as_counts(matrix: Any) -> sparse.csr_array:
@@ -69,6 +73,16 @@ def in_parts(values: np.ndarray) -> list[np.ndarray]:
 
 def are_whole(values: np.ndarray) -> bool:
     return not any((part - np.floor(part) > 0).any() for part in in_parts(values))
+
+
+def are_molecules(counts: sparse.csr_array) -> bool:
+    """Whole numbers, and not normalised ones that were rounded. Where there are many zeros, true counts have ones."""
+    if not are_whole(counts.data):
+        return False
+    sample = sample_of_rows(counts)
+    is_sparse = sample.nnz < MOST_DENSE * np.prod(sample.shape)
+    has_ones = np.diff((sample == 1).indptr) > 0
+    return not (is_sparse and sample.nnz >= FEWEST_TO_MISS_ONES and has_ones.mean() < FEWEST_CELLS_WITH_ONES)
 
 
 def size_factors(counts: sparse.csr_array) -> np.ndarray:

@@ -80,7 +80,7 @@ class Molecules(NamedTuple):
 
 
 def molecules_in(values: sparse.csr_array) -> Molecules:
-    """The counts that best explain a matrix of cells × genes whose values aren't whole."""
+    """The counts that best explain a matrix of cells × genes whose values are normalised."""
     for find_units in (_units_of_cells, _units_of_cells_and_genes):
         units = find_units(values)
         if units is not None:

@@ -24,8 +24,11 @@ FIRST_FOLD = 1000
 """The splits are numbered from here, so that none is one that a solver's own tuning uses."""
 LEAST_IMITATED = 0.75
 """Unless held-out entries can stand for this share of the holes, a figure from them would mislead."""
+CLEARLY_WORSE = -0.1
+"""A fill whose error is a tenth above the control's is not merely no better."""
 
 NO_BETTER = "the fill is no better than the mean control, so it shows no more than the levels of rows and columns"
+WORSE = "the fill is no better than the mean control, and is worse: the levels of rows and columns alone come nearer"
 UNKNOWN = "the accuracy is unknown, since too few values like the holes can be held out"
 
 
@@ -110,7 +113,7 @@ def _verdict_on(test: HeldOutTest | None) -> str:
     if test is None:
         return UNKNOWN
     if not test.beats_control:
-        return NO_BETTER
+        return WORSE if test.metrics["error_removed"] < CLEARLY_WORSE else NO_BETTER
     return f"the fill removes {test.metrics['error_removed']:.0%} of the error that row and column levels leave"
 
 
@@ -118,5 +121,7 @@ def _describe_scale(problem: Problem, working: WorkingScale) -> str:
     description = f"the scale is {working.transform.name}"
     converted = [*problem.rows[working.units.converted.rows], *problem.columns[working.units.converted.columns]]
     if converted:
-        description += f", with {listed(converted, most=3)} converted to the others' usual level and spread"
+        are_samples = problem.kind == "expression" and working.units.converted.rows.any()
+        lines = f"{'sample' if are_samples else 'gene'}{'s' if len(converted) > 1 else ''} {listed(converted, most=3)}"
+        description += f", with {lines} converted to the others' usual level and spread"
     return description

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from genefill.data.counts import are_whole
+from genefill.data.counts import are_molecules
 from genefill.data.dataset import Problem
 from genefill.data.molecules import molecules_in
 from genefill.data.multiples import sample_of_rows
@@ -43,7 +43,7 @@ def notes_on_counts(problem: Problem) -> list[str]:
 
 def _looks_like_bulk(values: sparse.csr_array) -> bool:
     counts = sample_of_rows(values)
-    if not are_whole(counts.data):
+    if not are_molecules(counts):
         counts = molecules_in(counts).counts
     if not counts.nnz or np.median(counts.data) < BULK_MEDIAN_COUNT:
         return False

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from genefill.data.counts import are_whole
+from genefill.data.counts import are_molecules
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
 from genefill.data.molecules import Units, molecules_in
@@ -15,7 +15,7 @@ def in_molecules(solver: Solver, problem: Problem) -> tuple[Solver, Problem]:
 
     Any other problem comes back as it is.
     """
-    if problem.kind != "counts" or are_whole(problem.values.data):
+    if problem.kind != "counts" or are_molecules(problem.values):
         return solver, problem
     molecules = molecules_in(problem.values)
     return _InInputUnits(solver, molecules.units), replace(problem, values=molecules.counts)

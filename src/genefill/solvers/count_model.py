@@ -12,7 +12,7 @@ from scipy import sparse
 
 from genefill import validation
 from genefill.data.blocks import Lazy, row_blocks
-from genefill.data.counts import are_whole
+from genefill.data.counts import are_molecules
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
 from genefill.data.molecules import molecules_in
@@ -113,7 +113,7 @@ class CountModel:
     def fit(self, problem: Problem) -> Fit:
         needed = BYTES_PER_COUNT * problem.values.nnz + BYTES_PER_CELL_OR_GENE * sum(problem.shape)
         require_memory(needed, "this fit", "keep fewer cells")
-        if are_whole(problem.values.data):
+        if are_molecules(problem.values):
             return self._fit_whole_counts(problem)
 
         require_memory(needed + BYTES_TO_RECOVER_A_COUNT * problem.values.nnz, "this fit", "keep fewer cells")

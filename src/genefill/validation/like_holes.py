@@ -135,9 +135,9 @@ class HolePattern:
         if self.holes.any():
             holes = self.holes.sum(axis=0)
             room_per_hole = self._room(observed) / np.maximum(holes, 1)
-            wanted = min(
-                wanted, holes.sum() * np.quantile(room_per_hole, CAPPED_HOLES, weights=holes, method="inverted_cdf")
-            )
+            # With this many copies of each hole, the columns that run out of room hold `CAPPED_HOLES` of the holes.
+            most_copies = np.quantile(room_per_hole, CAPPED_HOLES, weights=holes, method="inverted_cdf")
+            wanted = min(wanted, most_copies * holes.sum())
         return max(wanted, min(ENOUGH_ENTRIES, fraction * count), 1)
 
     def _room(self, observed: np.ndarray) -> np.ndarray:
@@ -167,7 +167,8 @@ class HolePattern:
         row_holes = self.holes.sum(axis=1)
         sizes = self.group_sizes[rows, columns]
         peers_holes = np.sort(row_holes)[-PEERS:][0]
-        takes_whole_row = row_holes[rows] - sizes > 2 * peers_holes + FEWEST_SHARED_HOLES
+        holes_of_ideal_host = row_holes[rows] - sizes
+        takes_whole_row = holes_of_ideal_host > 2 * peers_holes + FEWEST_SHARED_HOLES
         sizes = np.where(takes_whole_row, row_holes[rows], sizes)
 
         # Any hole of a group stands for it, so each is drawn that much less often.

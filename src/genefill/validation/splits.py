@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from genefill.data.counts import are_whole
+from genefill.data.counts import are_molecules
 from genefill.data.dataset import Problem
 from genefill.missingness import Holdout, Random, Thinning, split
 from genefill.support.errors import Refusal
@@ -41,7 +41,7 @@ def hold_out(
     """
     rng = generator(problem.seed, f"validation {fold}")
     if problem.kind == "counts":
-        thinned = are_whole(problem.values.data)
+        thinned = are_molecules(problem.values)
         pattern = Thinning(fraction) if thinned else Random(fraction)
         return Split(*split(problem, pattern.mask(problem, rng), thinned))
 

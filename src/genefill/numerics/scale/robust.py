@@ -2,14 +2,20 @@
 
 import numpy as np
 
+from genefill.numerics.scale.bounds import LONG_LINE
+
 SPREAD_QUANTILE = 0.8
 """A spread is this quantile of the distances from the median. Unlike their median, it survives many tied values."""
+MOST_MEDIAN_DISTANCES = 5
+"""It is no more than this many times their median, which even a third of outliers leave alone. Normal data have 1.9."""
+NEARLY_LARGEST = 0.95
+"""Where most of a long line is one value, as in a feature that is mostly zero, this quantile is its spread."""
 MAD_TO_SD = 1.4826
 """For normal data, the standard deviation is this many median absolute deviations."""
 
 
-def row_quantiles(values: np.ndarray, quantile: float) -> np.ndarray:
-    """Of each row's observed values, as a column; 0 for an empty row. NumPy's nanquantile loops over the rows."""
+def row_quantiles(values: np.ndarray, quantile: float | np.ndarray) -> np.ndarray:
+    """Of each row's observed values, with a column for each quantile; 0 for an empty row. NumPy's loops over rows."""
     counts = np.sum(~np.isnan(values), axis=1, keepdims=True)
     ordered = np.sort(values, axis=1)  # NaN goes last
     position = quantile * np.maximum(counts - 1, 0)
@@ -23,7 +29,13 @@ def row_medians(values: np.ndarray) -> np.ndarray:
 
 
 def row_spreads(values: np.ndarray) -> np.ndarray:
-    return row_quantiles(np.abs(values - row_medians(values)), SPREAD_QUANTILE)
+    """A high quantile of the distances from the median, which tied values don't shrink and outliers don't stretch."""
+    distances = np.abs(values - row_medians(values))
+    quantiles = row_quantiles(distances, np.array([0.5, SPREAD_QUANTILE, NEARLY_LARGEST]))
+    medians, spreads, nearly_largest = np.hsplit(quantiles, 3)
+    spreads = np.where(medians > 0, np.minimum(spreads, MOST_MEDIAN_DISTANCES * medians), spreads)
+    is_long = np.sum(~np.isnan(values), axis=1, keepdims=True) >= LONG_LINE
+    return np.where((spreads == 0) & is_long, nearly_largest, spreads)
 
 
 def robust_sd(values: np.ndarray) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from genefill.data.layout import Turn
+from genefill.numerics.scale.bounds import LONG_LINE, are_grades, whole_of
 from genefill.numerics.scale.robust import robust_sd, row_medians
 
 LARGEST_EXPONENT = 1000
@@ -14,12 +15,14 @@ LARGEST_EXPONENT = 1000
 OFFSET_QUANTILE = 0.05
 """Where there are zeros, the logarithm turns linear at this quantile of the other values' sizes."""
 LOGIT_MARGIN = 0.5
-"""An exact 0 or 1 is moved inward by this share of the least distance that any other value has from either."""
+"""An exact 0 or 1 is squeezed inward by this share of the least distance that any other value has from either."""
 
 MOST_NEGATIVE_SHARE = 0.1
 """Subtracting a background makes a few intensities negative. With more, the values are no intensities."""
 WIDE_LOG_SPREAD = 1.0
 """The robust standard deviation of intensities' log2 is above this. That of values which are logs already is not."""
+LEAST_RATIO_TO_LOG = 1.7
+"""Over a narrower range the logarithm is nearly linear, and the values are probably logarithms already."""
 RIGHT_SKEW = 2
 """Intensities reach this many times as far above their median as below it. With that spread, lognormal ones do 2.4."""
 NEAR_ZERO = 0.2
@@ -98,63 +101,111 @@ class Log:
 
 @dataclass(frozen=True)
 class Logit:
-    """log2(x/(1 − x)), which for methylation is the M-value. Values are first kept `margin` away from 0 and 1."""
+    """log2(p/(1 − p)), which for methylation is the M-value. p is the value's share of the `whole`, 1 or 100.
 
+    If any share is exactly 0 or 1, all are first squeezed to lie `margin` inside those.
+    """
+
+    whole: float
     margin: float
     name: ClassVar[str] = "logit"
 
     @classmethod
-    def for_values(cls, observed: np.ndarray) -> Self:
-        distances = np.minimum(observed, 1 - observed)
-        return cls(LOGIT_MARGIN * float(np.min(distances, where=distances > 0, initial=0.5)))
+    def for_values(cls, observed: np.ndarray, whole: float) -> Self:
+        distances = np.minimum(observed, whole - observed) / whole
+        if distances.min() > 0:
+            return cls(whole, 0.0)
+        return cls(whole, LOGIT_MARGIN * float(np.min(distances, where=distances > 0, initial=0.5)))
 
     def cannot_take(self, values: np.ndarray) -> np.ndarray:
-        return (values < 0) | (values > 1)
+        return (values < 0) | (values > self.whole)
 
     def forward(self, values: np.ndarray) -> np.ndarray:
-        return special.logit(self._inside(values)) / np.log(2)
+        return special.logit(self._squeezed(values)) / np.log(2)
 
     def inverse(self, values: np.ndarray) -> np.ndarray:
-        return special.expit(np.maximum(values, -LARGEST_EXPONENT) * np.log(2))
+        squeezed = special.expit(np.maximum(values, -LARGEST_EXPONENT) * np.log(2))
+        return self.whole * (squeezed - self.margin) / (1 - 2 * self.margin)
 
     def log_slope(self, values: np.ndarray) -> np.ndarray:
-        inside = self._inside(values)
-        return -np.log(inside * (1 - inside) * np.log(2))
+        squeezed = self._squeezed(values)
+        return np.log((1 - 2 * self.margin) / (self.whole * squeezed * (1 - squeezed) * np.log(2)))
 
-    def _inside(self, values: np.ndarray) -> np.ndarray:
-        return np.clip(values, self.margin, 1 - self.margin)
-
-
-Transform = Linear | Log | Logit
+    def _squeezed(self, values: np.ndarray) -> np.ndarray:
+        squeezed = self.margin + (1 - 2 * self.margin) * values / self.whole
+        return np.clip(squeezed, TINY, np.nextafter(1, 0))
 
 
-def are_proportions(observed: np.ndarray) -> bool:
-    return bool(observed.min() >= 0 and observed.max() <= 1)
+@dataclass(frozen=True, eq=False)
+class PartlyLog:
+    """The logarithm of the positive features, in a table that also has signed ones. `logged` broadcasts to it."""
+
+    log: Log
+    logged: np.ndarray
+    name: ClassVar[str] = "log2 where a feature is positive"
+
+    def cannot_take(self, values: np.ndarray) -> np.ndarray:
+        return self.logged & self.log.cannot_take(values)
+
+    def forward(self, values: np.ndarray) -> np.ndarray:
+        return np.where(self.logged, self.log.forward(np.where(self.logged, values, 1)), values)
+
+    def inverse(self, values: np.ndarray) -> np.ndarray:
+        return np.where(self.logged, self.log.inverse(values), values)
+
+
+Uniform = Linear | Log | Logit
+Transform = Uniform | PartlyLog
 
 
 def may_be_logged(observed: np.ndarray) -> bool:
-    return bool(np.mean(observed < 0) <= MOST_NEGATIVE_SHARE and observed.max() > max(observed.min(), 0))
+    return not _is_signed(observed) and bool(observed.max() > max(observed.min(), 0))
 
 
-def choose_transform(values: np.ndarray) -> Transform:
+def choose_transform(values: np.ndarray, symmetric: bool) -> Transform:
+    """One for the whole matrix, unless the lines of its short side are features of different sorts."""
+    turn = Turn.to_wide(values.shape)
+    lines = turn(values)
+    if symmetric or lines.shape[1] < LONG_LINE:
+        return _choose_uniform(values)
+    observed = [line[~np.isnan(line)] for line in lines]
+    is_other = np.array([len(line) >= LONG_LINE and (are_grades(line) or _is_signed(line)) for line in observed])
+    is_long = np.array([len(line) >= LONG_LINE for line in observed])
+    if not (is_other.any() and (is_long & ~is_other).any()):
+        return _choose_uniform(values)
+    of_the_rest = _choose_uniform(lines[~is_other])
+    if isinstance(of_the_rest, Log):
+        return PartlyLog(of_the_rest, turn(~is_other[:, None]))
+    return Linear()
+
+
+def _is_signed(observed: np.ndarray) -> bool:
+    return bool(np.mean(observed < 0) > MOST_NEGATIVE_SHARE)
+
+
+def _choose_uniform(values: np.ndarray) -> Uniform:
     """The transform that the values' range suggests, unless another that they allow fits clearly better.
 
     This is Box and Cox's comparison (J R Stat Soc B 26, 1964): the likelihood of the original values, under a simple
     model of the transformed ones.
     """
     observed = values[~np.isnan(values)]
-    if not may_be_logged(observed):
+    if not may_be_logged(observed) or are_grades(observed):
         return Linear()
     log = Log.for_values(observed)
-    candidates: list[Transform] = [Linear(), log]
-    suggested: Transform = Linear()
-    if _look_like_intensities(values):
+    candidates: list[Uniform] = [Linear()]
+    low, high = np.quantile(observed, [0.01, 0.99])
+    if high > LEAST_RATIO_TO_LOG * low:
+        candidates.append(log)
+    suggested: Uniform = Linear()
+    if log in candidates and _look_like_intensities(values):
         suggested = log
     # Values that never come near 1 show no sign of a bound there.
-    if are_proportions(observed) and np.quantile(observed, 0.999) > NEAR_ONE:
-        logit = Logit.for_values(observed)
+    whole = whole_of(observed)
+    if whole and np.quantile(observed, 0.999) > NEAR_ONE * whole:
+        logit = Logit.for_values(observed, whole)
         candidates.append(logit)
-        if np.quantile(observed, 0.01) < NEAR_ZERO:
+        if low < NEAR_ZERO * whole:
             suggested = logit
 
     sample = _sample(values)
@@ -181,13 +232,13 @@ def _sample(values: np.ndarray) -> np.ndarray:
     return tall[::row_step, ::column_step]
 
 
-def log_likelihood(values: np.ndarray, transform: Transform) -> float:
+def log_likelihood(values: np.ndarray, transform: Uniform) -> float:
     """For each entry, under levels plus a few components, with Laplace errors whose spread is a row's × a column's.
 
-    Values at a bound are left out. They are often tied, and a density can be made as high as one likes at a tie.
+    The least and greatest values are left out. They are often tied, and a density has no bound at a tie.
     """
     errors = np.abs(_residuals(transform.forward(values)))
-    counted = ~np.isnan(values) & (values != 0) & (values != 1)
+    counted = ~np.isnan(values) & (values > np.nanmin(values)) & (values < np.nanmax(values))
     if not counted.any():
         return 0.0
     slopes = np.exp(transform.log_slope(values[counted]))

@@ -16,6 +16,9 @@ its log spread is further out than that by this factor."""
 ALL_DIFFER = 0.9
 """If the lines' log spreads have a larger standard deviation, each is taken to have its own units. Genes and arrays
 in one unit stay under 0.7 in the published datasets."""
+SHORT_LINE = 30
+ALL_SHORT_DIFFER = 2.0
+"""Shorter lines must differ by this much. Their spreads fit their own values too well, so intervals would be narrow."""
 FAR_LEVEL = 30
 """A line whose median is this many of the whole matrix's spreads from the usual one is shifted too."""
 
@@ -44,7 +47,10 @@ def find_units(values: np.ndarray) -> Units:
 
 
 def _disparity(scaling: Scaling) -> float:
-    """How much a scaling changes: the share of lines that it shifts, plus the mean size of its log factors."""
+    """How much a scaling changes: the share of lines that it shifts, plus the mean size of its log factors.
+
+    It only ranks the two axes, and the one with the units is far ahead by either term.
+    """
     return float(np.mean(scaling.center != 0) + np.mean(np.abs(np.log(scaling.spread))))
 
 
@@ -61,7 +67,8 @@ def _row_units(values: np.ndarray) -> tuple[Scaling, np.ndarray]:
     usual_median = np.median(medians[is_judged])
     log_ratios = np.log(np.where(spreads > 0, spreads / usual_spread, 1))
     variation = robust_sd(log_ratios[is_judged])
-    if variation > ALL_DIFFER:
+    all_differ = variation > (ALL_DIFFER if np.median(counts) >= SHORT_LINE else ALL_SHORT_DIFFER)
+    if all_differ:
         is_rescaled = spreads > 0
     else:
         by_chance = variation * np.sqrt(2 * np.log(is_judged.sum()))
@@ -71,7 +78,7 @@ def _row_units(values: np.ndarray) -> tuple[Scaling, np.ndarray]:
 
     whole_spread = max(usual_spread, robust_sd(medians[is_judged]))
     is_far = (counts >= FEWEST_VALUES) & (np.abs(medians - usual_median) > FAR_LEVEL * whole_spread)
-    is_converted = is_rescaled | is_far | ((counts > 0) & (variation > ALL_DIFFER))
+    is_converted = is_rescaled | is_far | ((counts > 0) & all_differ)
     factors = np.where(is_rescaled, np.exp(log_ratios), 1)
     shifts = np.where(is_converted, medians - factors * usual_median, 0)
     return Scaling(shifts, factors), is_converted[:, 0]

@@ -9,7 +9,7 @@ from genefill.data.dataset import Lines, Problem
 from genefill.data.fit import Fit
 from genefill.numerics.iteration import numerics
 from genefill.numerics.scale import Scale
-from genefill.solvers.auto.batches import find_batches
+from genefill.solvers.auto.batches import blend_with_whole, find_batches
 from genefill.solvers.auto.calibration import Prediction
 from genefill.solvers.auto.measured import Stacked, stack_members
 from genefill.solvers.auto.members import LONGEST_KERNEL, Part
@@ -108,7 +108,8 @@ class Auto:
         """
         prediction = Prediction(*np.zeros((3, *problem.shape)))
         most_evidence = np.zeros(problem.shape, np.int32)
-        for batch in find_batches(problem):
+        batches = find_batches(problem)
+        for batch in batches:
             observed = problem.observed & np.outer(batch.rows, batch.columns)
             row_counts = observed.sum(axis=1)
             column_counts = observed.sum(axis=0)
@@ -120,6 +121,8 @@ class Auto:
         left_out = np.outer(*problem.measured) & (most_evidence == 0)
         if left_out.any():
             stacked = self._predict_part(problem, problem.measured, left_out, into=prediction)
+        if batches and "gaussian_em" in stacked.errors:
+            blend_with_whole(problem, prediction)
         return prediction, stacked
 
     def _predict_part(self, problem: Problem, lines: Lines, wanted: np.ndarray, into: Prediction) -> Stacked:
@@ -149,6 +152,4 @@ def _account_of(problem: Problem, members: pd.DataFrame) -> dict[str, str]:
     best = models[0] if models else "none"
     if problem.priors and not problem.blocks.within().all():
         models.append("prior_ridge")
-    rows, columns = (np.count_nonzero(lines) for lines in problem.measured)
-    shape = "a symmetric map" if problem.symmetric else f"a {rows:,} × {columns:,} matrix"
-    return {"models": " + ".join(models), "why": f"they suit {shape}, and {best} did best alone"}
+    return {"models": " + ".join(models), "why": f"they suit a matrix of this shape, and {best} did best alone"}

@@ -103,7 +103,8 @@ def fit_on_working_scale(fit_working: Callable[[Problem], Fit], problem: Problem
     if not working.outliers.any():
         return replace(fit, chosen=chosen)
     outliers = _outlier_table(problem, working.outliers)
-    cells = [f"{row} × {column} ({number(value)})" for row, column, value in outliers.itertuples(index=False)]
+    name = "{0} × {1} ({2})" if problem.kind == "interactions" else "gene {1} in sample {0} ({2})"
+    cells = [name.format(row, column, number(value)) for row, column, value in outliers.itertuples(index=False)]
     note = f"too extreme to learn from, so set aside and kept as given: {listed(cells)}"
     return replace(fit, chosen=chosen, tables={**fit.tables, "outliers": outliers}, notes=(note, *fit.notes))
 
