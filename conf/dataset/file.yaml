@@ -8,3 +8,4 @@ binding: null
 labels: null
 gold: null
 time: null
+groups: null

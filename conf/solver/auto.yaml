@@ -2,3 +2,5 @@ _target_: genefill.solvers.auto.solver.Auto
 networks: null
 without: []
 scale: auto
+holes: auto
+limit: null

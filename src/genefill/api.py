@@ -17,15 +17,17 @@ from genefill.filling.checks import kind_required_by
 from genefill.filling.core import Mode, fill
 from genefill.io.completed import Completed, Form
 from genefill.io.containers import filled_like, fit_like
+from genefill.io.groups import with_groups
 from genefill.io.inputs import Input, listed_genes
 from genefill.io.links import read_priors
 from genefill.io.to_anndata import with_note_on_form
 from genefill.numerics.scale import Scale
 from genefill.solvers.base import Solver
 from genefill.solvers.registry import named_solver
+from genefill.solvers.selection.solver import Holes, for_holes
 from genefill.solvers.wrappers.scaled import on_scale
 from genefill.support.errors import Refusal
-from genefill.support.options import LogBase, Seed, checked
+from genefill.support.options import Count, Finite, LogBase, Seed, checked
 
 if TYPE_CHECKING:
     from genefill.runs.pipeline import Result
@@ -35,7 +37,8 @@ def fit(matrix: Any, *, solver: str | Solver | None = None, **options: Any) -> F
     """Fit a model to an array, a DataFrame, a sparse matrix or an AnnData. NaN marks holes; in counts, zero.
 
     Args:
-        solver: A packaged solver's name, or a solver of your own. The default is Soft-Impute; for counts, auto.
+        solver: A packaged solver's name, or a solver of your own. The default is Soft-Impute, or auto for
+            counts and for holes that are said to be low or high.
         options: The named solver's options, and any of the following.
         kind: By default `counts` if sparse or an AnnData, `interactions` if symmetric, and else `expression`.
         genes_in: "columns" or "rows". By default it is columns, unless a DataFrame's labels clearly show rows.
@@ -48,6 +51,9 @@ def fit(matrix: Any, *, solver: str | Solver | None = None, **options: Any) -> F
         series: For time series, a label for each sample that says which one it is in.
         log_base: If the values are log ratios.
         scale: "linear", "log", "logit", or "auto" to choose. Any solver then works on that scale.
+        holes: "low" or "high" if values go missing for being so, or "random". By default `auto` tests for it.
+        limit: A hard detection limit, in the matrix's units.
+        groups: Each sample's condition or batch: labels in order, a mapping, a file, or a column of an AnnData's obs.
         seed: Of all that is random. The default is 0.
 
     Returns:
@@ -80,6 +86,22 @@ def complete(matrix: Any, *, solver: str | Solver = "auto", form: Form = "counts
     if dataset.kind != "counts" and dataset.observed.all() and np.any(dataset.values == 0):
         _warn(["nothing is NaN; if the zeros are dropouts, give kind='counts'"])
     return filled_like(matrix, Completed(call.source, filling.values, filling.fit, form=form))
+
+
+def draw(matrix: Any, count: int = 20, *, solver: str | Solver = "auto", **options: Any) -> list[Any]:
+    """Copies of `matrix` for multiple imputation. Their holes differ by as much as they are uncertain.
+
+    Analyse each copy, and pool the results by Rubin's rules.
+
+    Args:
+        count: How many copies, up to 100.
+        options: `fit`'s.
+    """
+    count = checked("count", count, Count)
+    call = _parse(matrix, solver, **options)
+    filling = fill(call.solver, call.source, Mode(fills_unreached=True, draws=count), call.seed)
+    _warn(filling.notes)
+    return [filled_like(matrix, Completed(call.source, values, filling.fit)) for values in filling.draws(count)]
 
 
 def assess(matrix: Any, *, solver: str | Solver = "auto", **options: Any) -> Assessment:
@@ -126,19 +148,25 @@ def _parse(
     series: Any = None,
     log_base: float | None = None,
     scale: Scale | None = None,
+    holes: Holes | None = None,
+    limit: float | None = None,
+    groups: Any = None,
     seed: int = 0,
     **solver_options: Any,
 ) -> _Call:
     """Sort the arguments that `fit` describes into the solver's and the matrix's."""
     if solver is None:
-        solver = "auto" if kind_of(matrix, kind, layer) == "counts" else "soft_impute"
+        needs_auto = kind_of(matrix, kind, layer) == "counts" or holes not in (None, "random") or limit is not None
+        solver = "auto" if needs_auto else "soft_impute"
     if isinstance(solver, str):
         solver = named_solver(solver, **solver_options)
     elif solver_options:
         raise Refusal(f"options ({', '.join(solver_options)}) go with a solver's name; give them to your solver")
 
     priors = read_priors(networks, binding, aliases)
-    source = Input.of(matrix, kind or kind_required_by(solver), genes_in, layer, priors).with_genes(add_genes)
+    source = Input.of(matrix, kind or kind_required_by(solver), genes_in, layer, priors)
+    may_turn = genes_in is None and source.anndata is None and not source.dataset.transposed
+    source = with_groups(source, groups, may_turn).with_genes(add_genes)
     if series is not None:
         samples = source.dataset.shape[0]
         if len(series) != samples:
@@ -149,6 +177,7 @@ def _parse(
         regulators=listed_genes(source.dataset, regulators),
         log_base=checked("log_base", log_base, LogBase | None),
     )
+    solver = for_holes(solver, checked("holes", holes, Holes | None), checked("limit", limit, Finite | None))
     return _Call(on_scale(solver, checked("scale", scale, Scale | None)), source, checked("seed", seed, Seed))
 
 

@@ -25,7 +25,7 @@ _HIGHER_IS_BETTER = (
 )
 """The last words of the metrics that should be high. The underscore makes each match whole words only."""
 
-_LOWER_IS_BETTER = ("rmse", "nmse", "mae", "deviance", "error", "seconds", "width", "false_calls")
+_LOWER_IS_BETTER = ("rmse", "nmse", "mae", "deviance", "error", "seconds", "width", "false_calls", "false_discoveries")
 """The endings of the metrics that should be low. They may end a longer word, as "rmse" ends "nrmse"."""
 
 ROUNDING_ERROR = 1e-12

@@ -1,14 +1,15 @@
 """Patterns of entries to hide.
 
 Each pattern gives every entry a rank, and entries are hidden from the lowest rank up until `fraction` of the observed
-ones are. So a mask depends on where the holes are, the pattern and the seed, and never on a value or a solver.
+ones are. So a mask depends on where the holes are, the pattern and the seed, and never on a solver. Only `Censored`
+reads the values.
 
 Reference: Žitnik and Zupan, J Comput Biol, 2015, §6.2.
 """
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from genefill.data.counts import are_molecules, in_parts
 from genefill.data.dataset import Axis, Matrix, Problem
 from genefill.data.layout import Turn
 from genefill.support.errors import NotApplicable, Refusal
-from genefill.support.options import Count, Share
+from genefill.support.options import Count, NonNegative, Share, ShareOrZero
 from genefill.support.randomness import generator
 
 LARGEST_CROSS = 0.5
@@ -49,6 +50,12 @@ class Holdout:
 
     def part(self, kept: np.ndarray) -> "Holdout":
         return Holdout(self.rows[kept], self.columns[kept], self.truth[kept], self.thinned)
+
+    def as_matrix(self, shape: tuple[int, ...]) -> np.ndarray:
+        """The true values in their places, and NaN elsewhere."""
+        matrix = np.full(shape, np.nan)
+        matrix[self.rows, self.columns] = self.truth
+        return matrix
 
     def predicted(self, estimate: Any) -> np.ndarray:
         """An estimate's values at the hidden entries."""
@@ -110,6 +117,12 @@ def _least_of_reciprocals(matrix: Matrix, ranks: np.ndarray) -> np.ndarray:
     return ranks
 
 
+def _shared_by_reciprocals(matrix: Matrix, draws: np.ndarray) -> np.ndarray:
+    """Give (A, B) and (B, A) one random draw. The lesser of their two would hide them twice as often."""
+    positions = np.arange(draws.size).reshape(matrix.shape)
+    return draws.flat[_least_of_reciprocals(matrix, positions)]
+
+
 def _genes_on_both_axes(matrix: Matrix) -> pd.Index:
     if matrix.kind == "counts":
         return pd.Index([])
@@ -132,22 +145,28 @@ class _Ranked(ABC):
         """
 
     def mask(self, matrix: Matrix, rng: np.random.Generator) -> Any:
-        ranks = _least_of_reciprocals(matrix, self.ranks(matrix, rng))
-        if matrix.kind == "counts":
-            return _at_stored_entries(matrix, self._lowest(ranks, of_observed=ranks))
-        return self._lowest(ranks, of_observed=ranks[each_pair_once(matrix, matrix.observed)])
+        return _lowest_ranked(matrix, self.ranks(matrix, rng), self.fraction)
 
-    def _lowest(self, ranks: np.ndarray, of_observed: np.ndarray) -> np.ndarray:
-        """The entries tied at the cut are all hidden or all kept, whichever comes nearer to the fraction."""
-        wanted = self.fraction * len(of_observed)
-        cut = np.partition(of_observed, int(wanted))[int(wanted)]
-        without_ties = np.sum(of_observed < cut)
-        with_ties = np.sum(of_observed <= cut)
-        ties_come_nearer = with_ties - wanted < wanted - without_ties
-        would_hide_nothing = without_ties == 0 and wanted >= 1
-        if np.isfinite(cut) and (ties_come_nearer or would_hide_nothing):
-            return ranks <= cut
-        return ranks < cut
+
+def _lowest_ranked(matrix: Matrix, ranks: np.ndarray, fraction: float) -> Any:
+    """The mask of the lowest ranks, which holds this fraction of the observed entries."""
+    ranks = _least_of_reciprocals(matrix, ranks)
+    if matrix.kind == "counts":
+        return _at_stored_entries(matrix, _below_cut(ranks, fraction, of_observed=ranks))
+    return _below_cut(ranks, fraction, of_observed=ranks[each_pair_once(matrix, matrix.observed)])
+
+
+def _below_cut(ranks: np.ndarray, fraction: float, of_observed: np.ndarray) -> np.ndarray:
+    """The entries tied at the cut are all hidden or all kept, whichever comes nearer to the fraction."""
+    wanted = fraction * len(of_observed)
+    cut = np.partition(of_observed, int(wanted))[int(wanted)]
+    without_ties = np.sum(of_observed < cut)
+    with_ties = np.sum(of_observed <= cut)
+    ties_come_nearer = with_ties - wanted < wanted - without_ties
+    would_hide_nothing = without_ties == 0 and wanted >= 1
+    if np.isfinite(cut) and (ties_come_nearer or would_hide_nothing):
+        return ranks <= cut
+    return ranks < cut
 
 
 def _at_stored_entries(matrix: Matrix, entries: np.ndarray) -> sparse.csr_array:
@@ -178,9 +197,7 @@ class Random(_Ranked):
     def ranks(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
         if matrix.kind == "counts":
             return rng.random(matrix.values.nnz)
-        # Reciprocal entries share one draw. The lesser of two draws would hide them twice as often.
-        positions = np.arange(matrix.values.size).reshape(matrix.shape)
-        return rng.random(positions.size)[_least_of_reciprocals(matrix, positions)]
+        return _shared_by_reciprocals(matrix, rng.random(matrix.shape))
 
 
 @dataclass(frozen=True)
@@ -250,6 +267,33 @@ def _turn_to_tall(matrix: Matrix, pattern: str) -> Turn:
     if matrix.symmetric or matrix.kind == "counts":
         raise NotApplicable(f"the {pattern} pattern is for a table of real values, and not for a map or counts")
     return Turn.to_tall(matrix.shape)
+
+
+@dataclass(frozen=True)
+class Censored:
+    """Entries are hidden because of their values, as below a detection limit.
+
+    Args:
+        side: Whether the "low" values go missing, or the "high" ones.
+        softness: The chance of being hidden is a logistic curve, whose scale is this times the values' standard
+            deviation. 0 is a hard limit.
+        random_share: This share of the hidden entries is chosen at random instead.
+    """
+
+    fraction: Share = 0.2
+    side: Literal["low", "high"] = "low"
+    softness: NonNegative = 0.1
+    random_share: ShareOrZero = 0.0
+
+    def mask(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
+        if matrix.kind == "counts":
+            raise NotApplicable("the censored pattern is for real values, and these are counts")
+        values = matrix.values if self.side == "low" else -matrix.values
+        noise = _shared_by_reciprocals(matrix, rng.logistic(size=matrix.shape))
+        ranks = np.where(matrix.observed, values + self.softness * np.nanstd(values) * noise, np.inf)
+        at_random = _shared_by_reciprocals(matrix, rng.random(matrix.shape)) < self.fraction * self.random_share
+        # The limit is set among the other entries, so that the two sorts make up the fraction together.
+        return _lowest_ranked(matrix, np.where(at_random, -np.inf, ranks), self.fraction) | at_random
 
 
 @dataclass(frozen=True)

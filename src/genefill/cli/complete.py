@@ -14,12 +14,14 @@ from genefill.filling.shortlist import TOP
 from genefill.io.file import File
 from genefill.io.links import Links
 from genefill.runs.completion import Completion, Request, complete_file
-from genefill.support.display import aligned, number
+from genefill.support.display import aligned, listed, number
 from genefill.support.errors import Refusal
-from genefill.support.options import Seed, checked
+from genefill.support.options import Count, Finite, Seed, checked
 
 SCORE_NAMES = {"poisson_deviance": "Poisson deviance", "rmse": "RMSE", "log_rmse": "RMSE of logs", "pearson": "Pearson"}
 """The metrics that are printed, in this order."""
+MOST_FILES_LISTED = 6
+"""The fill, its mask, its interval and the first draws."""
 
 
 def main(options: Namespace) -> int:
@@ -39,6 +41,7 @@ def _request(options: Namespace) -> Request:
         networks=[Links(path, options.weight, options.min_weight) for path in options.network],
         binding=options.binding,
         aliases=options.aliases,
+        groups=options.groups,
     )
     return Request(
         file,
@@ -46,6 +49,9 @@ def _request(options: Namespace) -> Request:
         solver=options.solver,
         options=_solver_options(options.set),
         scale=options.scale,
+        holes=options.holes,
+        limit=checked("--limit", options.limit, Finite | None),
+        draws=checked("--draws", options.draws, Count | None) or 0,
         seed=checked("seed", options.seed, Seed),
         force=options.force,
         intervals=options.intervals,
@@ -84,7 +90,7 @@ def _account(request: Request, done: Completion) -> Iterator[str]:
         yield f"\n{_accuracy_table(assessment, is_counts=dataset.kind == 'counts')}"
     yield f"\nVerdict: {assessment.verdict}.\n"
     yield from _shortlist_lines(request, done)
-    yield f"Wrote {', '.join(map(str, done.written))}."
+    yield f"Wrote {listed(done.written, MOST_FILES_LISTED)}."
     yield f"Not recorded: {done.not_recorded}." if done.not_recorded else f"MLflow run {done.run_id}."
 
 
@@ -113,12 +119,15 @@ def _assumptions(request: Request, done: Completion) -> Iterator[str]:
 
 def _accuracy_table(assessment: Assessment, is_counts: bool) -> str:
     """A column for each sort of hole that was judged."""
-    tests = {"Counts" if is_counts else "Scattered holes": assessment.scattered}
+    title = "Counts" if is_counts else "Scattered holes"
+    if assessment.scattered is not None and assessment.scattered.is_modelled:
+        title = "Expected by the model"
+    tests = {title: assessment.scattered}
     tests["Unmeasured genes"] = assessment.unmeasured
     columns = {title: _figures(test) for title, test in tests.items() if test is not None}
-    figures = next(iter(columns.values()))
+    names = max(columns.values(), key=len)
     rows = [["", *columns]]
-    rows += [[name, *(column[name] for column in columns.values())] for name in figures]
+    rows += [[name, *(column.get(name, "n/a") for column in columns.values())] for name in names]
     return aligned(rows)
 
 
@@ -130,11 +139,14 @@ def _figures(test: HeldOutTest) -> dict[str, str]:
             figures[f"{name} (control's)"] = f"{number(test.metrics[metric])} ({number(test.control[metric])})"
     if "coverage" in test.metrics:
         figures["90% intervals covered"] = f"{test.metrics['coverage']:.0%}"
-    figures["Values held out"] = f"{test.count:,}"
+    if not test.is_modelled:
+        figures["Values held out"] = f"{test.count:,}"
     return figures
 
 
 def _shortlist_lines(request: Request, done: Completion) -> Iterator[str]:
+    if request.candidates and not done.precisions:
+        yield "The candidates' probabilities are the model's own, since no observed pair is like the missing ones."
     for sign, precision in done.precisions.items():
         yield (
             f"Strong {sign} (past {request.thresholds[sign]:g}): precision {precision.at_top:.0%} in the top "

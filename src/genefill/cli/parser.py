@@ -65,6 +65,10 @@ def _add_solving(group: Any) -> None:
     _add_repeatable(group, "--set", "NAME=VALUE", "an option of the solver")
     scales = ["auto", "linear", "log", "logit"]
     group.add_argument("--scale", choices=scales, help="the scale to model on; by default only auto chooses one")
+    sorts = ["auto", "random", "low", "high"]
+    group.add_argument("--holes", choices=sorts, help="which values go missing; by default auto tests for it")
+    group.add_argument("--limit", type=float, metavar="X", help="a hard detection limit, in the file's units")
+    group.add_argument("--groups", metavar="FILE_OR_COLUMN", help="each sample's condition or batch")
     group.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     _add_repeatable(group, "--network", "FILE", "an edge list, SIF, adjacency table, STRING or GAF file", type=Path)
     group.add_argument("--weight", metavar="NAME", help="the networks' column of weights, or none")
@@ -76,6 +80,7 @@ def _add_solving(group: Any) -> None:
 def _add_writing(group: Any) -> None:
     group.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: NAME.filled.EXT beside the input")
     group.add_argument("--force", action="store_true", help="replace outputs that exist")
+    group.add_argument("--draws", type=int, metavar="N", help="also write N copies, for multiple imputation")
     _add_file(group, "--candidates", "rank unmeasured pairs by their chance of a strong score")
     group.add_argument("--negative", type=float, default=-2.5, metavar="X", help="strong is below %(default)s")
     group.add_argument("--positive", type=float, default=2.0, metavar="X", help="or above %(default)s")

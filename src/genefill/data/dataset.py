@@ -48,6 +48,7 @@ class Matrix:
         symmetric: Whether (i, j) and (j, i) are one measurement. If so, `values` is exactly symmetric.
         log_base: The base of the logarithm, if the values are log ratios.
         series: For time series, the one that each row belongs to. Rows are in order of time within each.
+        groups: For each row, the number of its condition or batch, or −1 if it has none.
         regulators: Which columns may regulate others, if not all.
         priors: Gene networks and annotations by name, and under "binding" the targets of each factor.
     """
@@ -59,6 +60,7 @@ class Matrix:
     symmetric: bool = False
     log_base: float | None = None
     series: np.ndarray | None = None
+    groups: np.ndarray | None = None
     regulators: np.ndarray | None = None
     priors: Mapping[str, Prior] = field(default_factory=dict)
 
@@ -171,7 +173,9 @@ class Dataset(Matrix):
     @cached_property
     def checksum(self) -> str:
         """Of the values, labels and kind, so a renamed or re-saved file keeps it."""
-        return checksum([getattr(self, field.name) for field in fields(Matrix) if field.name != "priors"])
+        parts = [getattr(self, field.name) for field in fields(Matrix) if field.name not in ("priors", "groups")]
+        # Stored runs hold checksums, so data with no groups must keep the one that they had.
+        return checksum(parts if self.groups is None else [*parts, self.groups])
 
     def __str__(self) -> str:
         rows, columns = self.shape

@@ -1,14 +1,40 @@
 """What a solver returns, and how that is merged with the observed values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from genefill.data.blocks import Lazy
 from genefill.data.dataset import Kind, Matrix
+
+Side = Literal["low", "high"]
+Draws = Callable[[int], list[np.ndarray]]
+"""Given a number, it returns that many matrices whose holes are drawn from their uncertainty."""
+
+MOST_DRAWS = 100
+"""What `Fit.draws` may be asked for. Rubin's rules gain next to nothing from more."""
+
+
+@dataclass(frozen=True, eq=False)
+class Censoring:
+    """How a solver found the holes to depend on their own values.
+
+    Attributes:
+        side: The end of the values that goes missing.
+        share: The share of the holes that are missing for that reason. The rest were lost by chance.
+        limits: For each entry, the value at which half are censored, in the input's units.
+        is_hard: Whether all are censored beyond the limit, and none short of it.
+        draws: Of the model that gave the estimate. They show how far off it expects that to be.
+    """
+
+    side: Side
+    share: float
+    limits: np.ndarray
+    is_hard: bool
+    draws: Draws
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -19,6 +45,8 @@ class Fit:
         estimate: The model's value for every entry, in the input's shape and units. Any object will do
             that gives entries as ``estimate[rows, columns]`` and blocks of rows as ``estimate[rows]``.
         lower, upper: A 90% prediction interval for each entry.
+        draws: For multiple imputation.
+        censoring: Set if the holes were taken to be low or high.
         modules: Modules × genes weights.
         module_threshold: The weight, in a module of unit norm, above which a gene is a member. ``None`` is 1/√genes.
         network: Genes × genes weights, [regulator, target].
@@ -36,6 +64,8 @@ class Fit:
     estimate: Any = None
     lower: Any = None
     upper: Any = None
+    draws: Draws | None = None
+    censoring: Censoring | None = None
     modules: Any = None
     module_threshold: float | None = None
     network: Any = None

@@ -1,6 +1,6 @@
 """Published tables of proteins, metabolites, drug responses and methylation. docs/datasets.md credits each study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -27,21 +27,28 @@ class Abundances:
 
     def load(self) -> Dataset:
         if self.study == "ups1":
-            frame = _ups1_intensities().T
-        elif self.study == "spectronaut":
+            return self._ups1()
+        if self.study == "spectronaut":
             frame = read(fetch("proteomics/spectronaut_matrix.csv"), missing=("Filtered",)).frame.T
         else:
             frame = read(fetch("proteomics/metabolites_targeted.csv")).frame
+        return self._dataset(frame)
+
+    def _dataset(self, frame: pd.DataFrame) -> Dataset:
         intensities = frame.where(frame > 0).dropna(axis="columns", how="all")
         return Dataset.of(np.log2(intensities) if self.log2 else intensities, kind="expression")
 
-
-def _ups1_intensities() -> pd.DataFrame:
-    """Proteins × samples, with 0 where none was quantified."""
-    table = pd.read_table(fetch("proteomics/ups1_proteinGroups.txt.gz"), index_col="Protein IDs", low_memory=False)
-    proteins = table[~table[_MAXQUANT_FLAGS].eq("+").any(axis="columns")]
-    intensities = proteins.filter(regex="^LFQ intensity ")
-    return intensities.rename(columns=lambda heading: heading.removeprefix("LFQ intensity "))
+    def _ups1(self) -> Dataset:
+        """Its truths are for logarithms. A sample's name starts with its dose, as 500amol_1 does."""
+        table = pd.read_table(fetch("proteomics/ups1_proteinGroups.txt.gz"), index_col="Protein IDs", low_memory=False)
+        proteins = table[~table[_MAXQUANT_FLAGS].eq("+").any(axis="columns")]
+        intensities = proteins.filter(regex="^LFQ intensity ")
+        dataset = self._dataset(intensities.rename(columns=lambda heading: heading.removeprefix("LFQ intensity ")).T)
+        if not self.log2:
+            return dataset
+        doses = dataset.rows.str.extract(r"^(\d+)amol", expand=False).astype(float)
+        spiked = proteins.loc[dataset.columns, "Fasta headers"].str.contains("_UPS", na=False)
+        return replace(dataset, truths={"log2_doses": np.log2(doses.to_numpy()), "spiked": spiked.to_numpy(bool)})
 
 
 @dataclass(frozen=True)

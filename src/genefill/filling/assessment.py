@@ -4,17 +4,22 @@ The control is the row and column levels. Levels that differ widely give any fil
 so the leading figure is the share of the control's error that the fill removes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from genefill import validation
 from genefill.data.dataset import Problem
+from genefill.data.fit import Fit
+from genefill.filling.censored import expected_accuracy
 from genefill.filling.held_out import Draw, HeldOutTest, judge_on_counts, judge_on_values
 from genefill.filling.normalised import in_molecules
 from genefill.filling.reach import holes_by_sort
 from genefill.numerics.scale import WorkingScale
 from genefill.solvers.base import Solver
+from genefill.solvers.selection.layout import Layout
+from genefill.solvers.selection.solver import for_random_holes, holes_of
 from genefill.solvers.wrappers.scaled import scale_of
 from genefill.support.display import listed
 
@@ -30,6 +35,10 @@ CLEARLY_WORSE = -0.1
 NO_BETTER = "the fill is no better than the mean control, so it shows no more than the levels of rows and columns"
 WORSE = "the fill is no better than the mean control, and is worse: the levels of rows and columns alone come nearer"
 UNKNOWN = "the accuracy is unknown, since too few values like the holes can be held out"
+MODELLED = "by the model's own estimate, which no observed value can check"
+UNSEEN_TAIL = "the values beyond the limit go on as the observed ones suggest; if they reach further, errors are larger"
+SEEM_RANDOM = "no value is missing because it is low or high, since the holes show no clear sign of that"
+TOLD_RANDOM = "no value is missing because it is low or high, as you said"
 
 
 @dataclass(frozen=True)
@@ -61,8 +70,11 @@ class Assessment:
         return metrics
 
 
-def assess(solver: Solver, problem: Problem) -> Assessment:
-    """Hide entries that are like the problem's holes, fit again without them, and score the fit on them."""
+def assess(solver: Solver, problem: Problem, fit: Fit) -> Assessment:
+    """Hide entries that are like the problem's holes, fit again without them, and score the fit on them.
+
+    `fit` is the solver's on the whole problem. If it found the holes to be low or high, no entry is like them.
+    """
     if problem.kind == "counts":
         solver, problem = in_molecules(solver, problem)
         test = judge_on_counts(solver, validation.hold_out(problem, HELD_OUT_SHARE, fold=FIRST_FOLD))
@@ -74,20 +86,39 @@ def assess(solver: Solver, problem: Problem) -> Assessment:
         return Assessment(verdict="no hole could be filled, so there is no accuracy to give")
 
     working = WorkingScale.of(problem.values, problem.symmetric, scale_of(solver) or "auto")
-    assumptions = [_describe_scale(problem, working)]
-    scattered = unmeasured = None
-    verdicts = []
-    if scattered_holes.any() or not unmeasured_holes.any():
-        pattern = validation.HolePattern.of(problem)
-        scattered = _test_like_holes(solver, working, pattern)
-        verdicts.append(_verdict_on(scattered))
-        if pattern.comes_in_groups:
-            assumptions.append("holes come in groups, such as replicates or batches, and were held out so")
+    assessment = Assessment()
+    if fit.censoring is not None and scattered_holes.any():
+        test = expected_accuracy(problem, fit, working, scattered_holes)
+        assessment = Assessment(test, verdict=f"{MODELLED}, {_verdict_on(test)}", assumptions=(UNSEEN_TAIL,))
+    elif scattered_holes.any() or not unmeasured_holes.any():
+        assessment = _on_scattered_holes(solver, problem, working)
     if unmeasured_holes.any():
-        unmeasured = judge_on_values(solver, problem, working, lambda number: _whole_genes(problem, number))
-        verdicts.append(f"for unmeasured genes, {_verdict_on(unmeasured)}")
-    assumptions.append("no value is missing because it is low or high")
-    return Assessment(scattered, unmeasured, "; ".join(verdicts), tuple(assumptions))
+        draw = partial(_whole_genes, problem)
+        unmeasured = judge_on_values(for_random_holes(solver), problem, working, draw)
+        verdicts = [assessment.verdict, f"for unmeasured genes, {_verdict_on(unmeasured)}"]
+        assessment = replace(assessment, unmeasured=unmeasured, verdict="; ".join(filter(None, verdicts)))
+    return replace(assessment, assumptions=(_describe_scale(problem, working), *assessment.assumptions))
+
+
+def _on_scattered_holes(solver: Solver, problem: Problem, working: WorkingScale) -> Assessment:
+    """For a fit that took the holes to be like the observed values. A solver that can't tell otherwise may be wrong."""
+    pattern = validation.HolePattern.of(problem)
+    test = _test_like_holes(for_random_holes(solver), working, pattern)
+    assumptions = []
+    if pattern.comes_in_groups:
+        assumptions.append("holes come in groups, such as replicates or batches, and were held out so")
+    if holes_of(solver) == "random":
+        return Assessment(test, verdict=_verdict_on(test), assumptions=(*assumptions, TOLD_RANDOM))
+
+    on_working_scale = replace(problem, values=working.forward(working.without_outliers(problem.values)))
+    side = Layout.of(on_working_scale).evidence.side
+    if side is None:
+        return Assessment(test, verdict=_verdict_on(test), assumptions=(*assumptions, SEEM_RANDOM))
+    verdict = (
+        f"the accuracy is unknown, since the holes seem to be missing because they are {side}; "
+        "any figures are for values like the observed ones, and the solver auto allows for such holes"
+    )
+    return Assessment(test, verdict=verdict, assumptions=tuple(assumptions))
 
 
 def _test_like_holes(solver: Solver, working: WorkingScale, pattern: validation.HolePattern) -> HeldOutTest | None:

@@ -1,15 +1,19 @@
 """Refuse a solver and a matrix that don't go together, before any work is done."""
 
 from genefill.data.dataset import Kind, Matrix
+from genefill.data.fit import MOST_DRAWS
 from genefill.data.priors import BINDING
 from genefill.io.inputs import Input, examples
 from genefill.solvers.base import Solver, name_of, priors_for
+from genefill.solvers.selection.solver import holes_of
 from genefill.solvers.wrappers.scaled import Scaled, scale_of
 from genefill.support.errors import NotApplicable, Refusal
 from genefill.support.resources import require_memory
 
 LEAST_BYTES_PER_ENTRY = 80
 """What the leanest solver needs for a dense matrix."""
+BYTES_PER_DRAWN_ENTRY = 24
+"""A draw is held as it was drawn, merged with the observed values, and in the input's layout."""
 FEW_GENES_COVERED = 0.5
 """A genome-wide network knows most genes, so one that knows fewer than this probably names them otherwise."""
 
@@ -32,11 +36,24 @@ def check_gives_estimate(solver: Solver) -> None:
         raise Refusal(f"{name_of(solver)} gives no estimate to fill holes with")
 
 
+def check_gives_draws(solver: Solver, matrix: Matrix, count: int) -> None:
+    if matrix.kind == "counts":
+        raise Refusal("draws are for real values; test counts as they are, since their zeros are counts too")
+    if not getattr(solver, "gives_draws", False):
+        raise Refusal(f"{name_of(solver)} gives no draws; use auto or selection")
+    if count > MOST_DRAWS:
+        raise Refusal(f"at most {MOST_DRAWS} draws are given, not {count:,}; 20 are usually enough")
+    require_memory(BYTES_PER_DRAWN_ENTRY * count * matrix.values.size, f"making {count} draws", "ask for fewer")
+
+
 def check_applies(solver: Solver, source: Input) -> None:
     """The solver takes this kind of data, the axis with the genes is known if that matters, and there is memory."""
     dataset = source.dataset
     if dataset.kind == "counts" and (isinstance(solver, Scaled) or scale_of(solver) not in (None, "auto")):
         raise NotApplicable("a scale is for real values, and these are counts; for bulk counts say --kind expression")
+    is_told_of_holes = holes_of(solver) not in (None, "auto") or getattr(solver, "limit", None) is not None
+    if dataset.kind == "counts" and holes_of(solver) and is_told_of_holes:
+        raise NotApplicable("the sort of holes and a limit are for real values, and these are counts")
     if dataset.kind not in solver.kinds:
         reason = f"{name_of(solver)} takes {' or '.join(solver.kinds)}, and this is {dataset.kind}"
         if kind_required_by(solver) == "counts":

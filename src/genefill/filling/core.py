@@ -13,6 +13,7 @@ from genefill.data.dataset import Problem
 from genefill.data.fit import Fit, filled
 from genefill.filling import checks
 from genefill.filling.assessment import Assessment, assess
+from genefill.filling.censored import describe
 from genefill.filling.count_notes import notes_on_counts
 from genefill.filling.placeholders import check_no_placeholder
 from genefill.filling.reach import unreached
@@ -35,12 +36,14 @@ class Mode:
         fills_holes: The filled matrix is wanted, so the solver must give an estimate. Otherwise only its fit is.
         fills_unreached: Holes that nothing informs get the solver's guess, and don't stay missing.
         assesses: Fit a second time with some entries held out, to say how far to trust the fill.
+        draws: How many completed copies are wanted, for multiple imputation.
         allows_unused_priors: A prior that the solver ignores is no error, as when a sweep gives it to all solvers.
     """
 
     fills_holes: bool = True
     fills_unreached: bool = False
     assesses: bool = False
+    draws: int = 0
     allows_unused_priors: bool = False
 
 
@@ -66,7 +69,17 @@ class Filling:
     @cached_property
     def values(self) -> Any:
         """The observed values as they are, with the estimate in the holes. It is computed when first read."""
-        values = filled(self.problem, self.fit)
+        return self._filled_from(self.fit)
+
+    def draws(self, count: int) -> list[np.ndarray]:
+        """Like `values`, but with each copy's holes drawn from their uncertainty."""
+        if not count:
+            return []
+        assert self.fit.draws is not None
+        return [self._filled_from(Fit(estimate=draw)) for draw in self.fit.draws(count)]
+
+    def _filled_from(self, fit: Fit) -> Any:
+        values = filled(self.problem, fit)
         if self.left_missing is not None:
             values[self.left_missing] = np.nan
         return values
@@ -85,6 +98,8 @@ def check(solver: Solver, source: Input, mode: Mode) -> None:
     if mode.fills_holes:
         checks.check_gives_estimate(solver)
     checks.check_applies(solver, source)
+    if mode.draws:
+        checks.check_gives_draws(solver, source.dataset, mode.draws)
     if not mode.allows_unused_priors:
         checks.check_uses_priors(solver, source.dataset)
     # Where genefill chooses a scale, to fit on or to judge on, the user hasn't vouched for the values.
@@ -100,9 +115,11 @@ def fill(solver: Solver, source: Input, mode: Mode, seed: int) -> Filling:
     problem = replace(problem, priors={name: problem.priors[name] for name in covered})
     with timed() as timing:
         fit = _solve(solver, problem)
-    assessment = assess(solver, problem) if mode.assesses else Assessment()
+    assessment = assess(solver, problem, fit) if mode.assesses else Assessment()
 
     notes = [*source.notes, *checks.notes_on_coverage(problem), *notes_on_counts(problem), *fit.notes]
+    if fit.censoring is not None and not problem.observed.all():
+        notes.append(describe(fit.censoring, problem))
     if not fit.converged:
         notes.append("the fit did not converge: allow it more steps")
     filling = Filling(problem, fit, timing, covered, assessment, left_missing=None, notes=tuple(notes))
@@ -131,7 +148,7 @@ def _with_unreached_holes_settled(filling: Filling, mode: Mode) -> Filling:
     if not problem.symmetric:
         labels += [*problem.columns[holes.lines.columns]]
     if labels and mode.fills_unreached:
-        notes.append(f"{len(labels)} rows or columns have no data and no prior, so they get mere averages")
+        notes.append(f"{len(labels)} rows or columns have no data and no prior, so they get only a rough guess")
     elif labels:
         notes.append(f"left missing, with no data and no prior: {listed(labels, MOST_LABELS_LISTED)}")
     if holes.between_blocks.any():

@@ -8,7 +8,9 @@ import numpy as np
 
 from genefill import metrics, validation
 from genefill.data.dataset import Problem
+from genefill.data.fit import Fit
 from genefill.filling.reach import unreached
+from genefill.missingness import Holdout
 from genefill.numerics.levels import fit_levels
 from genefill.numerics.scale import WorkingScale
 from genefill.scoring.entries import accuracy
@@ -51,6 +53,7 @@ class HeldOutTest:
         count: The number of those entries.
         metrics, control: The scores of the solver, and of the control on the same entries, on the working scale.
         predictions: In the input's units. Counts have none.
+        is_modelled: Nothing was held out, and the truths are the fit's own draws of the holes.
     """
 
     count: int
@@ -58,6 +61,7 @@ class HeldOutTest:
     control: dict[str, float]
     beats_control: bool
     predictions: Predictions | None = None
+    is_modelled: bool = False
 
 
 class Draw(NamedTuple):
@@ -67,7 +71,7 @@ class Draw(NamedTuple):
     groups: np.ndarray
 
 
-class _Results(NamedTuple):
+class Results(NamedTuple):
     """With a row for each held-out entry. The first two have a column for each field of `Predictions`."""
 
     in_input_units: np.ndarray
@@ -86,38 +90,46 @@ def judge_on_values(
             rounds.append(_one_round(solver, working, draw(number)))
         except Refusal:  # the matrix is too small to spare these entries
             return None
-        results = _Results(*(np.concatenate(column) for column in zip(*rounds, strict=True)))
+        results = Results(*(np.concatenate(column) for column in zip(*rounds, strict=True)))
         predictions = Predictions(*results.on_working_scale.T)
         squared_errors = (predictions.truth - predictions.estimate) ** 2
         is_enough = len(squared_errors) >= FEWEST_ENTRIES and len(set(results.groups)) >= FEWEST_GROUPS
         # An RMSE's relative error is half that of the mean squared error.
         if is_enough and _standard_error(squared_errors, results.groups) / 2 <= PRECISE_ENOUGH * squared_errors.mean():
             break
-    return _scored(results) if is_enough else None
+    return pooled_scores(results) if is_enough else None
 
 
-def _one_round(solver: Solver, working: WorkingScale, draw: Draw) -> _Results:
+def _one_round(solver: Solver, working: WorkingScale, draw: Draw) -> Results:
     training, holdout = draw.split
     # What would be left missing isn't scored, and nor is an outlier, which no fill should repeat.
     is_scored = ~(unreached(training).entries() | working.outliers)[holdout.rows, holdout.columns]
     holdout = holdout.part(is_scored)
-    fit = solve(solver, training)
+    return compare(training, solve(solver, training), working, [holdout], draw.groups[is_scored])
 
-    truth = np.full(training.shape, np.nan)
-    truth[holdout.rows, holdout.columns] = holdout.truth
-    no_interval = np.full(training.shape, np.nan)
+
+def compare(problem: Problem, fit: Fit, working: WorkingScale, truths: list[Holdout], groups: np.ndarray) -> Results:
+    """A fit and the control beside one or more sets of true values, which are all for the same entries."""
+    entries = truths[0]
+    no_interval = np.full(problem.shape, np.nan)
     interval = [no_interval, no_interval] if fit.lower is None else [fit.lower, fit.upper]
-    matrices = [np.asarray(matrix) for matrix in (truth, fit.estimate, *interval)]
-    levels = fit_levels(working.forward(working.without_outliers(training.values)), training.symmetric)
-    return _Results(
-        in_input_units=np.stack([holdout.predicted(matrix) for matrix in matrices], axis=1),
-        on_working_scale=np.stack([holdout.predicted(working.forward(matrix)) for matrix in matrices], axis=1),
-        control=holdout.predicted(levels.matrix()),
-        groups=draw.groups[is_scored],
+    predicted = [np.asarray(matrix) for matrix in (fit.estimate, *interval)]
+
+    def table(to_scale: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        truth = np.concatenate([entries.predicted(to_scale(one.as_matrix(problem.shape))) for one in truths])
+        columns = [np.tile(entries.predicted(to_scale(matrix)), len(truths)) for matrix in predicted]
+        return np.stack([truth, *columns], axis=1)
+
+    levels = fit_levels(working.forward(working.without_outliers(problem.values)), problem.symmetric)
+    return Results(
+        in_input_units=table(np.asarray),
+        on_working_scale=table(working.forward),
+        control=np.tile(entries.predicted(levels.matrix()), len(truths)),
+        groups=np.tile(groups, len(truths)),
     )
 
 
-def _scored(results: _Results) -> HeldOutTest:
+def pooled_scores(results: Results) -> HeldOutTest:
     predictions = Predictions(*results.on_working_scale.T)
     truth = predictions.truth
     scores = metrics.errors(truth, predictions.estimate)

@@ -1,7 +1,8 @@
 """The filled pairs of genes, ranked by their chance of a strong interaction.
 
 Each pair gets a score for each sign: how far its estimate is past that sign's threshold, in half-widths of its
-interval. The held-out pairs of the assessment, whose true values are known, turn a score into a probability.
+interval. The held-out pairs of the assessment, whose true values are known, turn a score into a probability. Where
+pairs are missing for being low or high, the model's draws of them do.
 """
 
 from typing import NamedTuple
@@ -70,9 +71,12 @@ def shortlist(filling: Filling, thresholds: dict[str, float]) -> pd.DataFrame:
 
 
 def precisions(filling: Filling, thresholds: dict[str, float]) -> dict[str, Precision]:
-    """For each sign, how well the ranking did on the held-out pairs."""
-    by_sign = {}
-    for sign, examples in _examples(_main_test(filling), thresholds).items():
+    """For each sign, how well the ranking did on the held-out pairs. It is empty if none could be like the holes."""
+    by_sign: dict[str, Precision] = {}
+    test = _main_test(filling)
+    if test is not None and test.is_modelled:
+        return by_sign
+    for sign, examples in _examples(test, thresholds).items():
         top = np.argsort(-examples.scores, kind="stable")[:TOP]
         strong = examples.is_strong
         by_sign[sign] = Precision(float(strong[top].mean()), float(strong.mean()), len(strong))

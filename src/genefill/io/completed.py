@@ -1,5 +1,6 @@
 """A filled matrix, laid out as the input that it came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -14,6 +15,11 @@ from genefill.io.table import Table
 Form = Literal["counts", "normalised", "log"]
 
 
+def draw_names(count: int) -> list[str]:
+    """They are padded, so that files sort in order: draw01 to draw20."""
+    return [f"draw{number:0{len(str(count))}}" for number in range(1, count + 1)]
+
+
 @dataclass(frozen=True)
 class Completed:
     """What is to be handed back.
@@ -23,6 +29,7 @@ class Completed:
         intervals: Whether to include the fit's interval, if it has one.
         form: For an AnnData's new layer: counts, counts at the median library size, or log(1 + those).
         genes: Which of the counts' genes to keep, if not all.
+        draws: Further filled matrices, for multiple imputation.
     """
 
     source: Input
@@ -31,6 +38,7 @@ class Completed:
     intervals: bool = False
     form: Form = "counts"
     genes: np.ndarray | None = None
+    draws: Sequence[np.ndarray] = ()
 
     @property
     def bounds(self) -> dict[str, Any]:
@@ -59,17 +67,21 @@ class Completed:
         return table.keeping(self.genes, rows=dataset.transposed)
 
     def matrices(self) -> dict[str, np.ndarray]:
-        """`filled`, `imputed` (1 where it was), and any `lower` and `upper`, laid out as the user's matrix."""
-        dataset = self.source.dataset
+        """`filled`, `imputed` (1 where it was), any `lower` and `upper`, and any draws, in the user's layout."""
         filled = self._in_input_layout(self.values)
-        imputed = self._in_input_layout(self._holes()) & ~holes_in(filled, dataset.kind)
-        if self.own_table is not None:
-            # The user's own numbers may have more digits than the dataset keeps, or differ from their mirror image.
-            filled = keep_observed(self.table.frame.to_numpy(float), filled, dataset.kind)
-        matrices = {"filled": filled, "imputed": imputed.astype(np.int8)}
+        imputed = self._in_input_layout(self._holes()) & ~holes_in(filled, self.source.dataset.kind)
+        matrices = {"filled": self._with_own_numbers(filled), "imputed": imputed.astype(np.int8)}
         for name, bound in self.bounds.items():
             matrices[name] = np.where(imputed, self._in_input_layout(bound), np.nan)
+        for name, draw in zip(draw_names(len(self.draws)), self.draws, strict=True):
+            matrices[name] = self._with_own_numbers(self._in_input_layout(draw))
         return matrices
+
+    def _with_own_numbers(self, filled: np.ndarray) -> np.ndarray:
+        """The user's numbers may have more digits than the dataset keeps, or differ from their mirror image."""
+        if self.own_table is None:
+            return filled
+        return keep_observed(self.table.frame.to_numpy(float), filled, self.source.dataset.kind)
 
     def kept_genes(self, matrix: Any) -> Any:
         """The columns of the genes that were asked for, computed a block of cells at a time."""

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from genefill.io import writing
-from genefill.io.completed import Completed
+from genefill.io.completed import Completed, draw_names
 from genefill.io.h5ad import write_h5ad
 from genefill.io.inputs import Input
 from genefill.io.opening import suffix_of
@@ -33,7 +33,8 @@ WITH_PARTS_INSIDE = (".xlsx", ".h5ad")
 """These hold the mask and the interval as sheets or layers. The others need a file for each."""
 
 WORKBOOK_BYTES_PER_ENTRY = 800
-"""XlsxWriter keeps a Python object for each cell of each sheet."""
+WORKBOOK_SHEETS = 4
+"""XlsxWriter keeps a Python object for each cell, which takes this much over this many sheets."""
 TABLE_BYTES_PER_ENTRY = 40
 """The matrix, its mask and its interval, and one copy while each is written."""
 
@@ -62,18 +63,18 @@ class Destination:
     def suffix(self) -> str:
         return suffix_of(self.path)
 
-    def paths(self, intervals: bool) -> dict[str, Path]:
+    def paths(self, intervals: bool, draws: int = 0) -> dict[str, Path]:
         """The file for each of `Completed.matrices`."""
         paths = {"filled": self.path}
         if self.suffix in WITH_PARTS_INSIDE:
             return paths
         stem, suffixes = _split_name(self.path)
         parts = ["imputed", "lower", "upper"] if intervals else ["imputed"]
-        for part in parts:
+        for part in [*parts, *draw_names(draws)]:
             paths[part] = self.path.with_name(f"{stem}.{part}{suffixes}")
         return paths
 
-    def check_room(self, source: Input, intervals: bool, genes: np.ndarray | None = None) -> None:
+    def check_room(self, source: Input, intervals: bool, genes: np.ndarray | None = None, draws: int = 0) -> None:
         """Refuse a result that won't fit in memory, on a worksheet or on the disk. `genes` are those to keep."""
         dataset = source.dataset
         gene_count = dataset.shape[1] if genes is None else int(genes.sum())
@@ -81,12 +82,13 @@ class Destination:
         smaller = "keep fewer genes with --genes" if dataset.kind == "counts" else "split the matrix"
 
         if self.suffix == ".xlsx":
-            require_memory(WORKBOOK_BYTES_PER_ENTRY * entries, "a .xlsx result", f"write .h5ad, or {smaller}")
+            needed = WORKBOOK_BYTES_PER_ENTRY * entries * (1 + draws / WORKBOOK_SHEETS)
+            require_memory(needed, "a .xlsx result", f"write .h5ad, or {smaller}")
             _check_fits_a_worksheet(source, gene_count)
         elif self.suffix != ".h5ad":  # which is written a block at a time
             require_memory(TABLE_BYTES_PER_ENTRY * entries, f"a {self.suffix} result", f"write .h5ad, or {smaller}")
 
-        matrices = 3 if intervals else 1
+        matrices = draws + (3 if intervals else 1)
         is_float32 = dataset.kind == "counts" and self.suffix == ".h5ad"
         needed = entries * matrices * (4 if is_float32 else 8)
         if dataset.kind == "counts":
@@ -100,7 +102,7 @@ class Destination:
         matrices = completed.matrices()
         if self.suffix == ".xlsx":
             return {self.path: lambda path: writing.write_workbook(path, table, matrices)}
-        paths = self.paths(intervals=bool(completed.bounds))
+        paths = self.paths(bool(completed.bounds), len(completed.draws))
         return {path: partial(self._write_matrix, table, matrices[part]) for part, path in paths.items()}
 
     def _write_matrix(self, table: Table, values: np.ndarray, path: Path) -> None:

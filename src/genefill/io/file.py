@@ -13,6 +13,7 @@ from genefill.data.dataset import Axis, Dataset, Kind
 from genefill.data.layers import is_anndata
 from genefill.data.priors import Annotations, Prior
 from genefill.io.cells import is_number
+from genefill.io.groups import with_groups
 from genefill.io.inputs import Input, listed_genes
 from genefill.io.links import read_gold, read_priors
 from genefill.io.lookup import records_by_label
@@ -49,6 +50,7 @@ class File:
     aliases: Path | None = None
     regulators: Any = None
     time: str | None = None
+    groups: str | None = None
     labels: str | None = None
     gold: Any = None
     go: Path | None = None
@@ -62,7 +64,8 @@ class File:
     def read(self) -> Input:
         content = read(self.path.expanduser(), self.layer, self.missing, self.annotation_columns)
         priors = read_priors(self.networks, self.binding, self.aliases)
-        source = self._input_of(content, priors).with_genes(self.add_genes)
+        source = self._input_of(content, priors)
+        source = with_groups(source, self.groups, may_turn=source.orientation_guessed).with_genes(self.add_genes)
         source = source.changed(log_base=self.log_base, regulators=listed_genes(source.dataset, self.regulators))
         if self.time:
             source = replace(source, dataset=with_series(source.dataset, self.time))

@@ -25,6 +25,7 @@ from genefill.runs import provenance
 from genefill.scoring.strong import THRESHOLDS
 from genefill.solvers.base import Solver
 from genefill.solvers.registry import named_solver
+from genefill.solvers.selection.solver import Holes, for_holes
 from genefill.solvers.wrappers.scaled import on_scale
 from genefill.support.errors import Refusal
 
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
 
 EXPERIMENT = "complete"
 """The MLflow experiment that fills are recorded in."""
-MODE = Mode(assesses=True)
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,9 @@ class Request:
     solver: str = "auto"
     options: Mapping[str, Any] = field(default_factory=dict)
     scale: Scale | None = None
+    holes: Holes | None = None
+    limit: float | None = None
+    draws: int = 0
     seed: int = 0
     force: bool = False
     intervals: bool = False
@@ -54,9 +57,13 @@ class Request:
     thresholds: dict[str, float] = field(default_factory=THRESHOLDS.copy)
 
     @property
+    def mode(self) -> Mode:
+        return Mode(assesses=True, draws=self.draws)
+
+    @property
     def input_paths(self) -> list[Path]:
         networks = [Links.of(network).path for network in self.file.networks or []]
-        paths = [self.file.path, self.file.aliases, self.file.binding, self.genes, *networks]
+        paths = [self.file.path, self.file.aliases, self.file.binding, self.file.groups, self.genes, *networks]
         return [Path(path).expanduser() for path in paths if path]
 
 
@@ -99,9 +106,9 @@ def complete_file(request: Request) -> Completion:
         dataset = {"path": request.file.path.expanduser().resolve(), "kind": plan.source.dataset.kind}
         recording.log(params={"dataset": dataset, "solver": {"name": request.solver, **settings}, "seed": request.seed})
 
-        filling = fill(plan.solver, with_note_on_form(plan.source, request.form), MODE, request.seed)
+        filling = fill(plan.solver, with_note_on_form(plan.source, request.form), request.mode, request.seed)
         completed = Completed(plan.source, filling.values, filling.fit, plan.intervals, request.form, plan.genes)
-        writers = plan.destination.writers(completed)
+        writers = plan.destination.writers(replace(completed, draws=filling.draws(request.draws)))
         by_sign = {}
         if request.candidates:
             writers[request.candidates] = partial(write_table, shortlist(filling, request.thresholds))
@@ -119,21 +126,22 @@ def _plan(request: Request) -> _Plan:
     check_gives_estimate(solver)
     file = request.file
     source = replace(file, kind=file.kind or kind_required_by(solver)).read()
+    solver = for_holes(solver, request.holes, request.limit)
     settings = vars(solver) if request.scale is None else vars(solver) | {"scale": request.scale}
     solver = on_scale(solver, request.scale)
     check_holes_are_marked(source.dataset, file.path, kind_was_given=file.kind is not None)
-    check(solver, source, MODE)
+    check(solver, source, request.mode)
     destination = Destination.of(request.output, file.path.expanduser(), source)
     _check_flags(request, solver, source, destination)
 
     genes = listed_genes(source.dataset, request.genes)
     # The intervals of counts would triple a large output, so they are written only on request.
     intervals = "lower" in solver.outputs and (request.intervals or source.dataset.kind != "counts")
-    outputs = list(destination.paths(intervals).values())
+    outputs = list(destination.paths(intervals, request.draws).values())
     if request.candidates:
         outputs.append(request.candidates)
     check_writable(outputs, request.input_paths, request.force)
-    destination.check_room(source, intervals, genes)
+    destination.check_room(source, intervals, genes, request.draws)
     return _Plan(solver, settings, source, destination, intervals, genes)
 
 

@@ -44,6 +44,8 @@ class HiddenEntries:
         truth = holdout.truth
         predicted = holdout.predicted(fit.estimate)
         metrics = {"hidden": len(holdout), **accuracy(problem, holdout, fit.estimate, predicted)}
+        if not holdout.thinned:
+            metrics["bias"] = float(np.mean(predicted - truth))
         columns = {**_entry_labels(trial, holdout), "truth": truth, "predicted": predicted}
 
         lower = upper = None

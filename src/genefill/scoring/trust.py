@@ -39,7 +39,9 @@ class PrintedFigure:
         working = WorkingScale.of(trial.problem.values, trial.problem.symmetric, trial.printed.scale)
         # A hidden outlier is no truth that a fill should repeat.
         outliers = WorkingScale.of(trial.dataset.values, trial.dataset.symmetric, trial.printed.scale).outliers
-        holdout = trial.holdout.part(~outliers[trial.holdout.rows, trial.holdout.columns])
+        # Nor is the figure for the holes that the command leaves missing, such as an empty row's.
+        is_scored = ~outliers & trial.problem.blocks.within()
+        holdout = trial.holdout.part(is_scored[trial.holdout.rows, trial.holdout.columns])
         truth = holdout.predicted(working.forward(trial.dataset.values))
         real = rmse(truth, holdout.predicted(working.forward(np.asarray(trial.fit.estimate))))
         ratio = trial.printed.rmse / real

@@ -26,6 +26,7 @@ class Solver(Protocol):
         networks: The names of the networks that it wants. ``None`` is all that the dataset has.
         oriented: True if its result depends on which axis has the genes.
         working_scale: Its option `scale`, if it fits on a working scale.
+        gives_draws: True if its fit of real values has `draws`. It then has the options `holes` and `limit` too.
         tied_to_units: True if its estimate isn't meant to follow a shift or a rescaling of the data.
     """
 

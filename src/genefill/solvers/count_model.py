@@ -16,6 +16,7 @@ from genefill.data.counts import are_molecules
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
 from genefill.data.molecules import molecules_in
+from genefill.solvers.cell_groups import GroupRates, group_rates
 from genefill.solvers.cell_states import SPARSE_BLOCK_ENTRIES, cell_states
 from genefill.support.options import Count
 from genefill.support.randomness import generator
@@ -86,6 +87,8 @@ class CountModel:
     all zero for a gene that shows no sign of varying. The estimate is λ's posterior mean, μ·(1 + v·x)/(1 + v·μ), so
     well-measured counts hardly move.
 
+    If the cells have groups, μ is scaled to a group's own counts for the genes that clearly depart from it there.
+
     The interval is for λ, not for a new count. Its width is calibrated on a tenth of the molecules, held out.
     Being a gamma's, it seldom reaches zero where a gene is off.
 
@@ -128,7 +131,7 @@ class CountModel:
         )
 
     def _fit_whole_counts(self, problem: Problem) -> Fit:
-        model = self._fit_model(problem.values, problem.seed)
+        model = self._fit_model(problem)
         # Calibration costs a second fit, so it waits until an interval is read.
         inflation = cache(partial(self._variance_inflation, problem))
 
@@ -143,25 +146,31 @@ class CountModel:
             diagnostics={"varying_genes": model.genes.loadings.any(axis=0).sum()},
         )
 
-    def _fit_model(self, counts: sparse.csr_array, seed: int) -> "_Model":
+    def _fit_model(self, problem: Problem) -> "_Model":
+        counts = problem.values
         totals = counts.sum(axis=1).astype(float)
         sizes = (totals / totals.mean()).astype(np.float32)[:, None]
         positive_sizes = np.maximum(sizes, SMALLEST_SIZE)
-        rng = generator(seed, "count_model")
+        rng = generator(problem.seed, "count_model")
         anchors = np.sort(rng.permutation(counts.shape[0])[:ANCHORS])
         states = cell_states(
             counts, positive_sizes, anchors, components=self.components, neighbours=self.neighbours, rng=rng
         )
-        return _Model(counts, sizes, states, _fit_gene_rates(counts, positive_sizes, states))
+        model = _Model(counts, sizes, states, _fit_gene_rates(counts, positive_sizes, states))
+        if problem.groups is None:
+            return model
+        by_group = group_rates(counts, problem.groups, model.prior_means, model.genes.dispersion)
+        return model._replace(by_group=by_group)
 
     def _variance_inflation(self, problem: Problem) -> float:
         """The factor by which the posterior's variance falls short of the errors on held-out molecules."""
         cells = generator(problem.seed, "calibration").permutation(problem.shape[0])[:ANCHORS]
-        sample = replace(problem, values=problem.values[cells], rows=problem.rows[cells])
+        groups = None if problem.groups is None else problem.groups[cells]
+        sample = replace(problem, values=problem.values[cells], rows=problem.rows[cells], groups=groups)
         training, holdout = validation.hold_out(sample, CALIBRATION_SHARE)
         if not (len(holdout) and training.values.nnz):
             return 1.0
-        model = self._fit_model(training.values, problem.seed)
+        model = self._fit_model(training)
         held_out = sparse.csr_array((holdout.truth, (holdout.rows, holdout.columns)), training.shape)
         visible_per_held_out = (1 - CALIBRATION_SHARE) / CALIBRATION_SHARE
 
@@ -199,12 +208,18 @@ class _Model(NamedTuple):
     sizes: np.ndarray
     states: np.ndarray
     genes: _GeneRates
+    by_group: GroupRates | None = None
 
-    def posterior(self, cells: np.ndarray) -> _Posterior:
+    def prior_means(self, cells: np.ndarray) -> np.ndarray:
         linear_rate = 1 + self.states[cells] @ self.genes.loadings
         # A smooth max(rate, 0), which stays above zero by about as much as the rate is uncertain.
         rate = (linear_rate + np.sqrt(linear_rate**2 + self.genes.rate_variance)) / 2
-        prior_mean = rate * self.genes.means * self.sizes[cells]
+        if self.by_group is not None:
+            rate *= self.by_group.of(cells)
+        return rate * self.genes.means * self.sizes[cells]
+
+    def posterior(self, cells: np.ndarray) -> _Posterior:
+        prior_mean = self.prior_means(cells)
         prior_relative_variance = self.genes.dispersion + self.genes.rate_variance
         # The count multiplies the gamma's shape by this.
         shape_gain = 1 + prior_relative_variance * self.counts[cells].toarray()

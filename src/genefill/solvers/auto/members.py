@@ -15,13 +15,15 @@ from genefill.solvers import gaussian_em, pair_gp
 from genefill.solvers.auto import profile_features
 from genefill.solvers.auto.centring import Centred
 from genefill.solvers.auto.features import Features, Matrices
+from genefill.solvers.baselines.lls import LLS
 from genefill.solvers.prior_kernels import prior_kernels
 from genefill.solvers.soft_impute import FIRST_WIDTH, SoftImpute
 
 Member = Literal["pair_gp", "gaussian_em", "soft_impute"]
-Part = Literal["pair_gp", "gaussian_em", "neighbours", "links", "priors"]
+Part = Literal["pair_gp", "gaussian_em", "lls", "neighbours", "links", "priors"]
 """What can be left out of `auto`: a member, the priors, or a family of features.
 
+- lls: on a symmetric map, the estimate of `LLS`, which needs no tuning.
 - neighbours: means over the most correlated lines, and each line's own spread.
 - links: on a symmetric map, what the priors say of a pair's two genes, and of their neighbours.
 """
@@ -125,6 +127,10 @@ class Members:
             of_entry |= {f"columns: {name}": matrix.T for name, matrix in by_columns.items()}
             return Features(estimates, of_entry)
 
+        if self.problem.observed.diagonal().any():  # a gene with itself is unlike any pair
+            of_entry["diagonal"] = np.eye(len(best_estimate), dtype=np.float32)
+        if "lls" not in self.without:
+            estimates["lls"] = LLS().fit(visible.problem).estimate.astype(np.float32)
         if self._links and "links" not in self.without:
             of_entry |= self._links
             by_rows |= profile_features.neighbours_links(visible.values, best_estimate, self._links)

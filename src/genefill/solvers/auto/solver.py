@@ -1,14 +1,15 @@
 """The default for filling a matrix: several strong models, combined as held-out entries show best."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from genefill.data.dataset import Lines, Problem
-from genefill.data.fit import Fit
+from genefill.data.fit import Fit, Side
 from genefill.numerics.iteration import numerics
-from genefill.numerics.scale import Scale
+from genefill.numerics.scale import Scale, WorkingScale
 from genefill.solvers.auto.batches import blend_with_whole, find_batches
 from genefill.solvers.auto.calibration import Prediction
 from genefill.solvers.auto.measured import Stacked, stack_members
@@ -16,8 +17,13 @@ from genefill.solvers.auto.members import LONGEST_KERNEL, Part
 from genefill.solvers.auto.unmeasured import fill_from_priors
 from genefill.solvers.base import REAL_VALUED, symmetrized
 from genefill.solvers.count_model import CountModel
+from genefill.solvers.selection.layout import Layout
+from genefill.solvers.selection.posterior import Posterior
+from genefill.solvers.selection.sampling import Sampler
+from genefill.solvers.selection.solver import Holes, mechanism_of
 from genefill.solvers.wrappers.scaled import fit_on_working_scale
 from genefill.support.errors import Refusal
+from genefill.support.options import Finite
 from genefill.support.resources import require_memory
 
 FEWEST_VALUES = 4
@@ -40,9 +46,14 @@ class Auto:
     neural nets learn to correct the blend and to say how far off it may be. Genes with no measurement get a second
     stack, which learns from the priors.
 
+    If the holes are low or high, `Selection`'s sampler draws them. The stack then predicts the share of each hole's
+    draws that were lost by chance, since those are like the observed values.
+
     Args:
         networks: The names of the priors to use. ``None`` is all of them.
         scale: The transform: "linear", "log" or "logit". "auto" chooses it from the data.
+        holes: Which values go missing: "low", "high" or "random". "auto" tests the data for that.
+        limit: A hard detection limit in the input's units, if it is known.
         without: Parts to leave out, to measure what they contribute.
 
     Example:
@@ -57,10 +68,13 @@ class Auto:
     networks: tuple[str, ...] | None = None
     without: tuple[Part, ...] = ()
     scale: Scale = "auto"
+    holes: Holes = "auto"
+    limit: Finite | None = None
 
     kinds = (*REAL_VALUED, "counts")
     outputs = ("estimate", "lower", "upper")
     priors = ("networks",)
+    gives_draws = True
 
     @property
     def working_scale(self) -> Scale:
@@ -74,18 +88,29 @@ class Auto:
         require_memory(BYTES_PER_ENTRY * problem.values.size, "auto", "keep fewer genes or samples")
         return fit_on_working_scale(self._fit_working, problem, self.scale)
 
-    def _fit_working(self, problem: Problem) -> Fit:
+    def _fit_working(self, problem: Problem, working: WorkingScale) -> Fit:
+        layout = Layout.of(problem)
+        side, limits = mechanism_of(layout, working, self.holes, self.limit)
         problem, notes = self._with_usable_priors(problem)
         with numerics():
             prediction, stacked = self._predict_measured(problem)
             fill_from_priors(problem, prediction)
-        estimate, lower, upper = (symmetrized(problem, matrix) for matrix in prediction)
+        prediction = Prediction(*(symmetrized(problem, matrix) for matrix in prediction))
+        sampler = Sampler(layout, side, limits)
+
+        @cache  # for random holes it is needed only if draws are asked for
+        def posterior() -> Posterior:
+            return sampler.sample().recentred(*prediction)
+
+        estimate, lower, upper = prediction if side is None else _with_censored_holes(prediction, posterior())
         members = _members_table(stacked)
         return Fit(
             estimate=estimate,
             lower=lower,
             upper=upper,
-            chosen=_account_of(problem, members),
+            draws=sampler.draws_for_tests(lambda count: posterior().completions(count)),
+            censoring=posterior().censoring if side else None,
+            chosen={"holes": side or "random", **_account_of(problem, members, side)},
             tables={"members": members},
             diagnostics={"trust_in_stack": stacked.stack.trust},
             notes=notes,
@@ -133,9 +158,17 @@ class Auto:
         return stacked
 
 
+def _with_censored_holes(prediction: Prediction, posterior: Posterior) -> Prediction:
+    """The stack's own prediction stands wherever no draw was censored."""
+    is_censored = posterior.ever_censored()
+    pairs = zip(posterior.prediction(), prediction, strict=True)
+    return Prediction(*(np.where(is_censored, drawn, stacked) for drawn, stacked in pairs))
+
+
 def _part_of(problem: Problem, lines: Lines) -> Problem:
     values = problem.values[np.ix_(*lines)]
-    return replace(problem, values=values, rows=problem.rows[lines.rows], columns=problem.columns[lines.columns])
+    rows = problem.rows[lines.rows]
+    return replace(problem, values=values, rows=rows, columns=problem.columns[lines.columns], groups=None)
 
 
 def _members_table(stacked: Stacked) -> pd.DataFrame:
@@ -146,10 +179,12 @@ def _members_table(stacked: Stacked) -> pd.DataFrame:
     return table.sort_values("held_out_rmse")
 
 
-def _account_of(problem: Problem, members: pd.DataFrame) -> dict[str, str]:
+def _account_of(problem: Problem, members: pd.DataFrame, side: Side | None) -> dict[str, str]:
     """Which models were used, and why."""
     models = list(members.index)
     best = models[0] if models else "none"
     if problem.priors and not problem.blocks.within().all():
         models.append("prior_ridge")
+    if side is not None:
+        models.append("selection")
     return {"models": " + ".join(models), "why": f"they suit a matrix of this shape, and {best} did best alone"}

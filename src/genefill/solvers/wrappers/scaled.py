@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from genefill.data.dataset import Problem
-from genefill.data.fit import Fit
+from genefill.data.fit import Draws, Fit
 from genefill.numerics.levels import fit_levels
 from genefill.numerics.scale import Scale, WorkingScale
 from genefill.solvers.base import REAL_VALUED, Solver
@@ -74,7 +74,7 @@ class Scaled:
     def fit(self, problem: Problem) -> Fit:
         return fit_on_working_scale(self._fit_about_levels, problem, self.scale)
 
-    def _fit_about_levels(self, problem: Problem) -> Fit:
+    def _fit_about_levels(self, problem: Problem, _working: WorkingScale) -> Fit:
         levels = fit_levels(problem.values, problem.symmetric).matrix()
         fit = self.inner.fit(replace(problem, values=problem.values - levels))
         return _with_entries_mapped(fit, lambda matrix: matrix + levels)
@@ -94,10 +94,10 @@ def on_scale(solver: Any, scale: Scale | None) -> Solver:
     return replace(solver, scale=scale)
 
 
-def fit_on_working_scale(fit_working: Callable[[Problem], Fit], problem: Problem, scale: Scale) -> Fit:
+def fit_on_working_scale(fit_working: Callable[[Problem, WorkingScale], Fit], problem: Problem, scale: Scale) -> Fit:
     """Transform, convert units and set outliers aside; fit; and go back. The fit's notes say what was done."""
     working = WorkingScale.of(problem.values, problem.symmetric, scale)
-    fit = fit_working(replace(problem, values=working.forward(working.without_outliers(problem.values))))
+    fit = fit_working(replace(problem, values=working.forward(working.without_outliers(problem.values))), working)
     fit = _with_entries_mapped(fit, working.restore)
     chosen = {"scale": working.transform.name, **fit.chosen}
     if not working.outliers.any():
@@ -115,6 +115,15 @@ def _with_entries_mapped(fit: Fit, function: Callable[[np.ndarray], np.ndarray])
     mapped: dict[str, Any] = {
         name: function(np.asarray(matrix)) for name, matrix in outputs.items() if matrix is not None
     }
+
+    def mapped_draws(draws: Draws) -> Draws:
+        return lambda count: [function(matrix) for matrix in draws(count)]
+
+    if fit.draws is not None:
+        mapped["draws"] = mapped_draws(fit.draws)
+    if fit.censoring is not None:
+        limits = function(fit.censoring.limits)
+        mapped["censoring"] = replace(fit.censoring, limits=limits, draws=mapped_draws(fit.censoring.draws))
     return replace(fit, **mapped)
 
 

@@ -1,0 +1,2 @@
+# @package scorer.spike_ins
+_target_: genefill.scoring.spike_ins.SpikeIns

@@ -1,0 +1,2 @@
+_target_: genefill.solvers.baselines.rules.HalfMin
+logs: false

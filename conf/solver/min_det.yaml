@@ -1,0 +1,2 @@
+_target_: genefill.solvers.baselines.rules.MinDet
+quantile: 0.01

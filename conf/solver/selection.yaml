@@ -1,0 +1,5 @@
+_target_: genefill.solvers.selection.solver.Selection
+holes: auto
+limit: null
+rank: 20
+scale: auto
