@@ -19,6 +19,9 @@ grids:
     missingness: none
     solver: correlation,lp_slgn,lp_slgn_ensemble
     solver.engine: jax,cvxpy
+  - dataset: synthetic_modules
+    missingness: censored
+    solver: auto,selection,min_det,half_min,downshift
   # A small version of the experiment `trust`.
   - dataset: disguised
     dataset.original: synthetic_modules

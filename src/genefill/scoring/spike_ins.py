@@ -64,7 +64,7 @@ class SpikeIns:
             "other_dose": pair[1],
             "fold_change_error": float(np.sqrt(np.mean(errors**2))),
             "spiked_aupr": aupr(spiked, -test.p_values),
-            "false_discoveries": np.count_nonzero(is_called & ~spiked),
+            "false_discoveries": int(np.count_nonzero(is_called & ~spiked)),
         }
 
 

@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jax.scipy.special import logit
 
 from genefill.solvers.selection.curve import OPTIMIZER, Curve, CurvePrior, hole_chances, improve_curve
 from genefill.solvers.selection.holes import Completion, draw_holes, narrowest_noise, normal_below, shift_levels
 from genefill.solvers.selection.model import FIRST_NOISE_SHARES, NOISE_WIDTHS, Model, draw_effects, draw_factors
-from genefill.solvers.selection.pool import Pool, Random
+from genefill.solvers.selection.pool import Pool, Random, new_places
 
 NOISE_PRIOR_ENTRIES = 50
 """The shares of the noise's widths are drawn toward their first values, as if by this many entries."""
@@ -79,33 +80,49 @@ def draw_off(state: State, data: Data, places: jax.Array) -> State:
     return state._replace(is_off=data.absent & (Random(data.pool, places).uniform(chances.shape) < chances))
 
 
+def sweep(state: State, data: Data, rng: np.random.Generator) -> tuple[State, Sample]:
+    """Its three stages are jitted apart. Together, XLA would repeat the costly draws wherever they are read."""
+    completion = _draw_holes(state, data, new_places(rng))
+    model, sample, smooth = _settle_levels(state, data, completion, new_places(rng))
+    return state._replace(model=_draw_model(model, data, smooth, new_places(rng))), sample
+
+
 @jax.jit
-def sweep(state: State, data: Data, places: jax.Array) -> tuple[State, Sample]:
+def _draw_holes(state: State, data: Data, places: jax.Array) -> Completion:
+    # What is off says nothing of how the row behaves where it is on.
+    ignored = data.ignored | _entries_of(state.is_off, data)
+    return draw_holes(Random(data.pool, places), state.model, state.curve, data.values, ignored)
+
+
+@jax.jit
+def _settle_levels(
+    state: State, data: Data, completion: Completion, places: jax.Array
+) -> tuple[Model, Sample, jax.Array]:
+    """The model with new levels, this sweep's sample, and the completed matrix with only the narrowest noise."""
     random = Random(data.pool, places)
     model = state.model
     holes = jnp.isnan(data.values)
     spreads = model.spreads()
-    # What is off says nothing of how the row behaves where it is on.
-    is_off = _entries_of(state.is_off, data)
-    completion = draw_holes(random, model, state.curve, data.values, data.ignored | is_off)
-
-    rows, completion = shift_levels(random, model.rows, completion, spreads, holes)
-    columns, transposed = shift_levels(random, model.columns, _transposed(completion), spreads.T, holes.T)
-    completion = _transposed(transposed)
+    rows, completion = shift_levels(random, model.rows, completion, spreads, holes, axis=1)
+    columns, completion = shift_levels(random, model.columns, completion, spreads, holes, axis=0)
     model = Model(rows, columns, _noise_shares(completion), model.effects)
-    means = model.means()
 
+    means = model.means()
+    is_off = _entries_of(state.is_off, data)
     values = means + jnp.where(holes, completion.residuals, 0)
     values += jnp.where(is_off, _falls(random, values, data), 0)
     is_censored = holes & ~data.ignored & (is_off | (completion.margins < 0))
+    return model, Sample(values, is_censored), means + narrowest_noise(random, completion, spreads)
 
-    smooth = means + narrowest_noise(random, completion, spreads)
+
+@jax.jit
+def _draw_model(model: Model, data: Data, smooth: jax.Array, places: jax.Array) -> Model:
+    random = Random(data.pool, places)
     if data.compared.size:
         model = model._replace(effects=draw_effects(random, model, smooth, data.compared))
     shared = smooth - model.effects
-    rows = draw_factors(random, rows, columns, shared)
-    columns = draw_factors(random, columns, rows, shared.T)
-    return state._replace(model=model._replace(rows=rows, columns=columns)), Sample(values, is_censored)
+    rows = draw_factors(random, model.rows, model.columns, shared)
+    return model._replace(rows=rows, columns=draw_factors(random, model.columns, rows, shared.T))
 
 
 @jax.jit
@@ -123,10 +140,6 @@ def _falls(random: Random, values: jax.Array, data: Data) -> jax.Array:
 
 def _entries_of(by_group: jax.Array, data: Data) -> jax.Array:
     return by_group.astype(jnp.float32) @ data.membership.T > 0
-
-
-def _transposed(completion: Completion) -> Completion:
-    return Completion(*(matrix.T for matrix in completion))
 
 
 def _noise_shares(completion: Completion) -> jax.Array:

@@ -74,19 +74,19 @@ def _choose(random: Random, weights: list[jax.Array]) -> jax.Array:
 
 
 def shift_levels(
-    random: Random, own: Factors, completion: Completion, spreads: jax.Array, holes: jax.Array
+    random: Random, own: Factors, completion: Completion, spreads: jax.Array, holes: jax.Array, axis: int
 ) -> tuple[Factors, Completion]:
-    """Draw each row's level from its observed values alone, and move its drawn values along, as far as they may go.
+    """Draw each line's level from its observed values alone, and move its drawn values along, as far as they may go.
 
-    Without this a row that is mostly holes would barely move, since its drawn values hold its level where it is
-    (Yu and Meng's interweaving, J Comput Graph Stat 20, 2011).
+    The lines run along `axis`. Without this step a row that is mostly holes would barely move, since its drawn
+    values hold its level where it is (Yu and Meng's interweaving, J Comput Graph Stat 20, 2011).
     """
     precisions = jnp.where(holes, 0, (completion.widths * spreads) ** -2)
-    weighted_sums = jnp.sum(precisions * (completion.residuals + own.levels[:, None]), axis=1)
-    mean, variance = level_posterior(own.levels, weighted_sums, precisions.sum(axis=1))
-    room = jnp.min(jnp.where(completion.is_bounded, -completion.margins, jnp.inf), axis=1)
+    weighted_sums = jnp.sum(precisions * (completion.residuals + jnp.expand_dims(own.levels, axis)), axis)
+    mean, variance = level_posterior(own.levels, weighted_sums, precisions.sum(axis))
+    room = jnp.min(jnp.where(completion.is_bounded, -completion.margins, jnp.inf), axis)
     levels = normal_below(random, mean, variance, own.levels + room)
-    shifts = (levels - own.levels)[:, None]
+    shifts = jnp.expand_dims(levels - own.levels, axis)
     residuals = completion.residuals - jnp.where(holes, 0, shifts)
     return own._replace(levels=levels), completion._replace(residuals=residuals, margins=completion.margins + shifts)
 

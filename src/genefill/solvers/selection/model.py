@@ -24,7 +24,10 @@ VARIANCE_DEGREES = (3.0, 100.0)
 """The degrees of freedom of the lines' variances are estimated between these: from very unequal, to all but equal."""
 EFFECT_SPREAD = 3.0
 """Of the prior on a group's effect, in spreads of the noise."""
-FURTHEST_LEVEL = 2.5
+LOW_SIDE = 0.75
+"""The low side of the levels' prior gets this share of its variance. The faintest features never enter a table, so that
+tail is shorter than a normal's, and lines with no value would be drawn too low."""
+FURTHEST_LEVEL = 1.5
 TREND_RIDGE = 10.0
 """The variances' trend is flat beyond this many standard deviations of level, and shrunk as by this many lines."""
 SMALLEST_VARIANCE = 1e-6
@@ -131,7 +134,7 @@ def level_posterior(levels: jax.Array, weighted_sums: jax.Array, precisions: jax
     squares = (levels - median) ** 2
     below = jnp.sum(squares, where=is_below) / jnp.maximum(is_below.sum(dtype=levels.dtype), 1)
     above = jnp.mean(squares, where=~is_below)
-    prior_variance = jnp.where(is_below, below, above) + SMALLEST_VARIANCE
+    prior_variance = jnp.where(is_below, LOW_SIDE * below, above) + SMALLEST_VARIANCE
     variance = 1 / (precisions + 1 / prior_variance)
     return variance * (weighted_sums + median / prior_variance), variance
 

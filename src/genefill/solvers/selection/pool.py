@@ -12,8 +12,8 @@ import numpy as np
 
 PLACES = 1 << 18
 """A stretch may start at this many places, so two requests hardly ever start at the same one."""
-MOST_REQUESTS = 20
-"""In one sweep."""
+MOST_REQUESTS = 10
+"""In one jitted call."""
 
 
 class Pool(NamedTuple):

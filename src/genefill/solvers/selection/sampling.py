@@ -19,7 +19,7 @@ from genefill.support.progress import progress
 from genefill.support.randomness import generator
 from genefill.support.resources import require_memory
 
-WARM_UP_SWEEPS = 100
+WARM_UP_SWEEPS = 80
 SWEEPS_PER_DRAW = 2
 """Ten times as long a warm-up lowered the error by about 2%."""
 SWEEPS_BEFORE_OFF = 10
@@ -109,15 +109,16 @@ class Sampler:
         total = np.zeros(self.holes.shape)
         draws: list[np.ndarray] = []
         is_censored = []
+        any_absent = np.asarray(data.absent).any()
         sweeps = WARM_UP_SWEEPS + MOST_DRAWS * SWEEPS_PER_DRAW
         for number in progress(range(sweeps), "drawing", sweeps):
             if number == WARM_UP_SWEEPS // 2:
                 state, data = revised(state, data)
             if self.side is not None and (number < WARM_UP_SWEEPS or number % SWEEPS_PER_CURVE_STEP == 0):
                 state = chain.fit_curve(state, data)
-            if data.absent.size and number >= SWEEPS_BEFORE_OFF and number % SWEEPS_PER_DRAW:
+            if any_absent and number >= SWEEPS_BEFORE_OFF and number % SWEEPS_PER_DRAW:
                 state = chain.draw_off(state, data, new_places(rng))
-            state, sample = chain.sweep(state, data, new_places(rng))
+            state, sample = chain.sweep(state, data, rng)
             if number >= WARM_UP_SWEEPS and number % SWEEPS_PER_DRAW == 0:
                 values, censored = (self.layout.turn(np.asarray(matrix)) for matrix in sample)
                 # The chain draws (i, j) and (j, i) apart, so a map takes its two triangles in turn.
