@@ -10,7 +10,7 @@ from genefill import Dataset, Refusal
 from genefill.data.checksum import checksum
 from genefill.datasets.synthetic import Synthetic
 from genefill.datasets.synthetic_counts import SyntheticCounts
-from genefill.missingness import Batches, Cross, Prediction, Random, Replicates, Submatrix, Thinning, hide
+from genefill.missingness import Batches, Censored, Cross, Prediction, Random, Replicates, Submatrix, Thinning, hide
 
 PATTERNS = [Random, Submatrix, Cross, Prediction]
 MAP = Synthetic(100, symmetric=True).load()
@@ -96,3 +96,19 @@ def test_hidden_values_change_nothing_that_a_solver_sees(pattern, dataset):
     other, other_holdout = hide(replace(dataset, values=changed).problem(), pattern(0.2))
     np.testing.assert_allclose(other_holdout.truth, holdout.truth + 7)
     assert checksum(other) == checksum(problem)
+
+
+@pytest.mark.parametrize("dataset", [MAP, SCREEN], ids=["map", "screen"])
+def test_censoring_hides_the_fraction_from_its_side_as_softly_as_asked(dataset):
+    def hidden_values(**options):
+        mask = hidden(dataset, Censored(0.2, **options))
+        assert mask.sum() / dataset.observed.sum() == pytest.approx(0.2, abs=0.005)
+        assert not dataset.symmetric or np.array_equal(mask, mask.T)
+        return dataset.values[mask]
+
+    limit = np.nanquantile(dataset.values, 0.2)
+    assert np.mean(hidden_values(softness=0) <= limit) > 0.99
+    assert np.mean(hidden_values(softness=0, side="high") >= np.nanquantile(dataset.values, 0.8)) > 0.99
+    assert 0.3 < np.mean(hidden_values(softness=0.3) <= limit) < 0.8
+    # A fifth of the random half is low as well.
+    assert np.mean(hidden_values(softness=0, random_share=0.5) <= limit) == pytest.approx(0.6, abs=0.04)

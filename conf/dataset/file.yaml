@@ -8,4 +8,3 @@ binding: null
 labels: null
 gold: null
 time: null
-groups: null

@@ -27,6 +27,7 @@ class Censoring:
         share: The share of the holes that are missing for that reason. The rest were lost by chance.
         limits: For each entry, the value at which half are censored, in the input's units.
         is_hard: Whether all are censored beyond the limit, and none short of it.
+        off_genes: How many were taken to be off in a whole group of samples. `share` leaves their holes out.
         draws: Of the model that gave the estimate. They show how far off it expects that to be.
     """
 
@@ -34,6 +35,7 @@ class Censoring:
     share: float
     limits: np.ndarray
     is_hard: bool
+    off_genes: int
     draws: Draws
 
 

@@ -16,7 +16,8 @@ ENOUGH_ENTRIES = 200_000
 MOST_ENTRIES_DRAWN = 20_000_000
 """Each draw is a whole matrix, so a large one gets few."""
 NEARLY_ALL = 0.9
-"""A share of the holes that is called nearly all."""
+HARDLY_ANY = 0.02
+"""Shares of the holes that are called so."""
 SAME_LIMIT = 0.1
 """Limits count as one if eight in ten lie within this share of their size, and of their distance to the median."""
 
@@ -33,9 +34,25 @@ def expected_accuracy(problem: Problem, fit: Fit, working: WorkingScale, holes: 
     return replace(test, count=len(rows), metrics=scores, is_modelled=True)
 
 
-def describe(censoring: Censoring, problem: Problem) -> str:
-    """What was found, in one sentence."""
-    share = "nearly all holes" if censoring.share >= NEARLY_ALL else f"about {censoring.share:.0%} of the holes"
+def describe(censoring: Censoring, problem: Problem) -> list[str]:
+    """What was found: a sentence on the genes that are off in a group, and one on the limit, as far as either holds."""
+    sentences = []
+    if censoring.off_genes:
+        sentences.append(
+            f"{censoring.off_genes:,} of the genes lack a whole group of samples, and were filled as far "
+            f"{'lower' if censoring.side == 'low' else 'higher'} there; if the groups are batches that missed them, "
+            "say --holes random (holes='random')"
+        )
+    if censoring.share >= HARDLY_ANY:
+        sentences.append(_describe_limit(censoring, problem))
+    return sentences or [f"hardly any hole seems to be missing because it is {censoring.side}"]
+
+
+def _describe_limit(censoring: Censoring, problem: Problem) -> str:
+    holes_meant = "other holes" if censoring.off_genes else "holes"
+    share = f"about {censoring.share:.0%} of the {holes_meant}"
+    if censoring.share >= NEARLY_ALL:
+        share = f"nearly all {holes_meant}"
     beyond = "below" if censoring.side == "low" else "above"
     sort = "hard" if censoring.is_hard else "soft"
     holes = ~problem.observed

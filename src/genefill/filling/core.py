@@ -119,7 +119,7 @@ def fill(solver: Solver, source: Input, mode: Mode, seed: int) -> Filling:
 
     notes = [*source.notes, *checks.notes_on_coverage(problem), *notes_on_counts(problem), *fit.notes]
     if fit.censoring is not None and not problem.observed.all():
-        notes.append(describe(fit.censoring, problem))
+        notes += describe(fit.censoring, problem)
     if not fit.converged:
         notes.append("the fit did not converge: allow it more steps")
     filling = Filling(problem, fit, timing, covered, assessment, left_missing=None, notes=tuple(notes))

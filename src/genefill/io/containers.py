@@ -10,7 +10,7 @@ from scipy import sparse
 
 from genefill.data.blocks import Lazy, row_blocks
 from genefill.data.dataset import Dataset, Kind
-from genefill.data.fit import Fit, holes_in, keep_observed, module_names
+from genefill.data.fit import Draws, Fit, holes_in, keep_observed, module_names
 from genefill.io.completed import Completed
 from genefill.io.inputs import Input
 from genefill.io.to_anndata import to_anndata
@@ -27,6 +27,15 @@ def fit_like(matrix: Any, source: Input, fit: Fit) -> Fit:
     """The fit with its estimate and interval laid out like `matrix`. A DataFrame's labels go on its modules too."""
     outputs = {"estimate": fit.estimate, "lower": fit.lower, "upper": fit.upper}
     changes = {name: _output_like(matrix, source, values) for name, values in outputs.items() if values is not None}
+
+    def like_matrix(draws: Draws) -> Draws:
+        return lambda count: [_output_like(matrix, source, draw) for draw in draws(count)]
+
+    if fit.draws is not None:
+        changes["draws"] = like_matrix(fit.draws)
+    if fit.censoring is not None:
+        limits = _output_like(matrix, source, fit.censoring.limits)
+        changes["censoring"] = replace(fit.censoring, limits=limits, draws=like_matrix(fit.censoring.draws))
     if fit.modules is not None and isinstance(matrix, pd.DataFrame):
         modules = np.asarray(fit.modules)
         changes["modules"] = pd.DataFrame(modules, module_names(len(modules)), source.dataset.columns)

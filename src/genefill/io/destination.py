@@ -1,5 +1,6 @@
 """Where a completed matrix goes: checked before the solve, and written whole or not at all."""
 
+import glob
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
@@ -73,6 +74,16 @@ class Destination:
         for part in [*parts, *draw_names(draws)]:
             paths[part] = self.path.with_name(f"{stem}.{part}{suffixes}")
         return paths
+
+    def check_no_other_draws(self, count: int) -> None:
+        """Draws from an earlier fill would be pooled with the new ones, by whatever reads them all."""
+        if not count or self.suffix in WITH_PARTS_INSIDE:
+            return
+        stem, suffixes = _split_name(self.path)
+        earlier = set(self.path.parent.glob(f"{glob.escape(stem)}.draw[0-9]*{suffixes}"))
+        others = sorted(earlier - set(self.paths(intervals=False, draws=count).values()))
+        if others:
+            raise Refusal(f"{others[0]} is a draw of an earlier fill; delete those, or name another output")
 
     def check_room(self, source: Input, intervals: bool, genes: np.ndarray | None = None, draws: int = 0) -> None:
         """Refuse a result that won't fit in memory, on a worksheet or on the disk. `genes` are those to keep."""

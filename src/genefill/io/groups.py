@@ -27,7 +27,7 @@ def with_groups(source: Input, groups: Any, may_turn: bool) -> Input:
         of_rows = _in_order(given, dataset.columns)
         source = _turned(source)
     if of_rows is None and isinstance(given, pd.Series):
-        raise Refusal(f"the groups name none of the samples ({examples(dataset.rows)}), but {examples(given.index)}")
+        raise Refusal(f"the groups are for {examples(given.index)}, and the samples are {examples(dataset.rows)}")
     if of_rows is None:
         raise Refusal(f"there are {len(given):,} groups' labels for {len(dataset.rows):,} samples")
 
@@ -39,6 +39,9 @@ def with_groups(source: Input, groups: Any, may_turn: bool) -> Input:
     notes = source.notes
     if (numbers < 0).any():
         notes += (f"in no group: {listed(source.dataset.rows[numbers < 0])}",)
+    alone = names[np.bincount(numbers[numbers >= 0]) == 1]
+    if len(alone):
+        notes += (f"these groups have only one sample: {listed(alone)}",)
     return replace(source.changed(groups=numbers), notes=notes, orientation_guessed=False)
 
 

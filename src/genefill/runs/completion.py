@@ -141,6 +141,7 @@ def _plan(request: Request) -> _Plan:
     if request.candidates:
         outputs.append(request.candidates)
     check_writable(outputs, request.input_paths, request.force)
+    destination.check_no_other_draws(request.draws)
     destination.check_room(source, intervals, genes, request.draws)
     return _Plan(solver, settings, source, destination, intervals, genes)
 

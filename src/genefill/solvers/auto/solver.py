@@ -108,7 +108,7 @@ class Auto:
             estimate=estimate,
             lower=lower,
             upper=upper,
-            draws=sampler.draws_for_tests(lambda count: posterior().completions(count)),
+            draws=sampler.draws_for_comparing(lambda count: posterior().completions(count)),
             censoring=posterior().censoring if side else None,
             chosen={"holes": side or "random", **_account_of(problem, members, side)},
             tables={"members": members},

@@ -3,11 +3,17 @@
 import numpy as np
 from scipy import special
 
-BLOCK_NEIGHBOURS = 20
+BLOCK_NEIGHBOURS = 40
 BLOCK_SHARE = 0.9
-"""A pair is in an unscreened block if this share of each gene's pairs with the other's 20 most like genes are holes."""
+"""A pair is in an unscreened block if this share of each gene's pairs with the other's 40 most like genes are holes.
+Two large complexes that are lethal together make a smaller block."""
 LONGEST_COMPARED = 7000
 """Genes are compared pair by pair only up to this many."""
+
+ABUNDANT_QUANTILE = 0.75
+FEWEST_ABUNDANT = 25
+POOR_EXCESS = 0.35
+"""A sample is poor if, of the most abundant quarter of the rows, it lacks this share more than the median one does."""
 
 LEVEL_BINS = 20
 PATCHY_CHANCE = 0.02
@@ -40,3 +46,12 @@ def patchy_rows(holes: np.ndarray, levels: np.ndarray) -> np.ndarray:
     for alike in np.array_split(np.argsort(levels), min(LEVEL_BINS, len(holes))):
         usual_rates[alike] = max(np.median(counts[alike]), 0.5) / samples
     return (special.bdtrc(counts - 1, samples, usual_rates) < PATCHY_CHANCE) & (counts < samples)
+
+
+def poor_columns(holes: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """For a sample that lacks many even of the most abundant rows, as a failed run does, that share. Others get 0."""
+    abundant = holes[levels >= np.quantile(levels, ABUNDANT_QUANTILE)]
+    if len(abundant) < FEWEST_ABUNDANT:
+        return np.zeros(holes.shape[1])
+    rates = abundant.sum(axis=0) / (len(abundant) + 1)
+    return np.where(rates > np.median(rates) + POOR_EXCESS, rates, 0)

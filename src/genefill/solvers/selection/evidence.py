@@ -39,6 +39,10 @@ AGREEING_Z = 2
 EDGE_VALUES = 60
 EDGE_RATIO = 1.8
 """The first 60 values of a natural tail span over twice as much as the next 60. At a hard limit they span as much."""
+EDGE_ROWS = 25
+"""They must also lie in this many rows, or in half of all."""
+EDGE_Z = 2.5
+"""Beside a hard edge, holes that lean toward the lines at that end by this many errors are enough."""
 EDGE_STEPS = 10
 EDGE_SHARE = 10
 """Of rounded values, enough are taken to span this many steps. They must be under one in this many of all."""
@@ -87,7 +91,8 @@ def find_evidence(values: np.ndarray, counted: np.ndarray, groups: np.ndarray | 
     values = values[::row_step, ::column_step]
     counted = counted[::row_step, ::column_step]
     holes = np.isnan(values) & counted
-    if holes.sum() < FEWEST_HOLES or min(values.shape) < FEWEST_LINES or np.isnan(values).all():
+    fewest_holes = FEWEST_HOLES if groups is None else 1
+    if holes.sum() < fewest_holes or min(values.shape) < FEWEST_LINES or np.isnan(values).all():
         return Evidence(None)
 
     levels = fit_levels(values, symmetric=False)
@@ -101,6 +106,8 @@ def find_evidence(values: np.ndarray, counted: np.ndarray, groups: np.ndarray | 
     for axis, slope in enumerate(between):
         if is_wide[axis] and slope.is_clear and steepness[axis] > STEEP_BY_LEVEL and _agrees(within, slope):
             side = side or slope.side
+        if is_wide[axis] and abs(slope.value) > EDGE_Z * slope.error and _has_edge_on(slope.side, values):
+            side = side or slope.side
     if side is None and (is_wide[0] or groups is not None) and has_groups_that_are_off(values, groups):
         return Evidence("low", (is_wide[0], is_wide[1]))
     own_limits = (is_wide[0] and steepness[0] < FLAT_BY_LEVEL, is_wide[1] and steepness[1] < FLAT_BY_LEVEL)
@@ -113,7 +120,7 @@ def _side_within_lines(within: Slope, values: np.ndarray, levels: Levels) -> Sid
         return None
     steepness = abs(within.value) * np.sqrt(levels.residual_variance)
     is_beyond_doubt = abs(within.value) > DECISIVE_Z * within.error and steepness > SHALLOW_WITHIN
-    if steepness > STEEP_WITHIN or is_beyond_doubt or starts_at_an_edge(values if within.side == "low" else -values):
+    if steepness > STEEP_WITHIN or is_beyond_doubt or _has_edge_on(within.side, values):
         return within.side
     return None
 
@@ -124,6 +131,10 @@ def _agrees(within: Slope, between: Slope) -> bool:
     return share > LEAST_SLOPE_SHARE or (1 - share) * abs(between.value) < AGREEING_Z * within.error
 
 
+def _has_edge_on(side: Side, values: np.ndarray) -> bool:
+    return starts_at_an_edge(values if side == "low" else -values)
+
+
 def starts_at_an_edge(values: np.ndarray) -> bool:
     ordered = np.sort(values[~np.isnan(values)])
     steps = np.flatnonzero(np.diff(ordered))
@@ -131,6 +142,10 @@ def starts_at_an_edge(values: np.ndarray) -> bool:
         return False
     count = max(EDGE_VALUES, steps[EDGE_STEPS])
     if len(ordered) < EDGE_SHARE * count:
+        return False
+    # The few lowest lines of a table end abruptly by chance. At a limit, many lines end together.
+    is_lowest = values <= ordered[count]
+    if is_lowest.any(axis=1).sum() < min(EDGE_ROWS, len(values) / 2):
         return False
     # The very first values are skipped, since one stray would hide the edge.
     return bool(ordered[count] - ordered[2] < EDGE_RATIO * (ordered[2 * count] - ordered[count]))

@@ -1,6 +1,7 @@
 """Groups of samples, such as conditions, and the genes that are absent from a whole one."""
 
 import numpy as np
+from scipy import special
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
@@ -13,8 +14,9 @@ MOST_SAMPLES = 1000
 FEWEST_MEMBERS = 2
 """One hole is no absence from a group."""
 FEWEST_ABSENCES = 3
-BEYOND_CHANCE = 10
-"""Absences from whole groups mean something if there are this many, and this many times what chance would give."""
+"""Groups that were only inferred must be lacking this often."""
+BEYOND_CHANCE = 1e-4
+"""Absences from whole groups count if they are twice what chance gives, and chance gives as many this rarely."""
 LEAST_SHARE_OF_HOLES = 0.7
 """They must also be this share of their rows' holes, or the group is only part of a missing block."""
 WELL_MEASURED = 0.75
@@ -56,10 +58,12 @@ def has_groups_that_are_off(values: np.ndarray, groups: np.ndarray | None) -> bo
     holes = np.isnan(values)
     membership = membership_of(infer_groups(values) if groups is None else groups)
     absent = absences(~holes, membership)
+    if absent.sum() < (FEWEST_ABSENCES if groups is None else 1):
+        return False
     lacks_a_group = absent.any(axis=1)
     sizes = membership.sum(axis=0)
     by_chance = len(values) * np.sum(holes.mean() ** sizes)
-    is_beyond_chance = absent.sum() >= max(FEWEST_ABSENCES, BEYOND_CHANCE * by_chance)
+    is_beyond_chance = absent.sum() > 2 * by_chance and special.pdtrc(absent.sum() - 1, by_chance) < BEYOND_CHANCE
     lacks_little_else = np.sum(absent * sizes) >= LEAST_SHARE_OF_HOLES * holes[lacks_a_group].sum()
     return bool(is_beyond_chance and lacks_little_else and lacks_a_group.mean() < MOST_ROWS_OFF)
 
@@ -67,7 +71,8 @@ def has_groups_that_are_off(values: np.ndarray, groups: np.ndarray | None) -> bo
 def may_be_off(values: np.ndarray, membership: np.ndarray, low: float) -> np.ndarray:
     """The absences of the rows that are otherwise well measured, and that stay well above the `low` values.
 
-    A patchy row easily misses a group too, and a row that comes near the limit needs no other explanation.
+    A patchy row easily misses a group too, and a row that comes near the limit needs no other explanation. If
+    many rows have such absences there are none, since the groups are batches.
     """
     observed = ~np.isnan(values)
     absent = absences(observed, membership)
@@ -76,7 +81,8 @@ def may_be_off(values: np.ndarray, membership: np.ndarray, low: float) -> np.nda
     is_well_measured = (counts >= WELL_MEASURED * elsewhere) & (counts >= LEAST_PRESENT * observed.shape[1])
     least = np.fmin.reduce(values, axis=1)
     stays_above = least - low > np.fmax.reduce(values, axis=1) - least
-    return absent & (is_well_measured & stays_above)[:, None]
+    absent &= (is_well_measured & stays_above)[:, None]
+    return absent if absent.any(axis=1).mean() < MOST_ROWS_OFF else np.zeros_like(absent)
 
 
 def only_the_clearest(absent: np.ndarray, observed: np.ndarray, membership: np.ndarray) -> np.ndarray:

@@ -102,6 +102,11 @@ def draw_factors(random: Random, own: Factors, other: Factors, values: jax.Array
     mean, variance = level_posterior(own.levels, weighted_sums / own.variances, precisions.sum() / own.variances)
     levels = mean + jnp.sqrt(variance) * random.normal(mean.shape)
 
+    # Levels that hardly differ are held in place by their own prior, so their common part is also drawn by itself.
+    total_precisions = precisions.sum() / own.variances
+    misfit = jnp.sum(weighted_sums / own.variances - total_precisions * levels)
+    levels += (misfit + jnp.sqrt(total_precisions.sum()) * random.normal(())) / total_precisions.sum()
+
     centred = values - levels[:, None]
     scores = _draw_scores(random, own, other, centred)
     relative_squares = scores**2 / own.variances[:, None]

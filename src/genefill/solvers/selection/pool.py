@@ -12,7 +12,7 @@ import numpy as np
 
 PLACES = 1 << 18
 """A stretch may start at this many places, so two requests hardly ever start at the same one."""
-MOST_REQUESTS = 10
+MOST_REQUESTS = 12
 """In one jitted call."""
 
 

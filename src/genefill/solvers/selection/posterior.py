@@ -21,7 +21,7 @@ class Posterior:
         means, spreads, limits: For each entry, the model's mean, the spread of its noise, and its limit.
         holes: True for the entries that were drawn.
         draws, is_censored: Draws × holes.
-        is_reached: For each hole, whether it is among those that a user is given.
+        is_reached: For each hole, whether it is among those that a user is given, and not in a group that is off.
     """
 
     side: Side | None
@@ -33,14 +33,15 @@ class Posterior:
     draws: np.ndarray
     is_censored: np.ndarray
     is_reached: np.ndarray
+    off_genes: int
     symmetric: bool
 
     @property
     def censoring(self) -> Censoring | None:
         if self.side is None:
             return None
-        share = self.is_censored[:, self.is_reached].mean() if self.is_reached.any() else 1
-        return Censoring(self.side, float(share), self.limits, self.is_hard, self.completions)
+        share = self.is_censored[:, self.is_reached].mean() if self.is_reached.any() else 0
+        return Censoring(self.side, float(share), self.limits, self.is_hard, self.off_genes, self.completions)
 
     def prediction(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The estimate and the two ends of its 90% interval. An observed entry gets the model's."""

@@ -14,7 +14,7 @@ from genefill.solvers.selection import chain
 from genefill.solvers.selection.layout import Layout
 from genefill.solvers.selection.pool import new_places
 from genefill.solvers.selection.posterior import Posterior
-from genefill.solvers.selection.start import revised, start
+from genefill.solvers.selection.start import revised, start, with_free_chance
 from genefill.support.progress import progress
 from genefill.support.randomness import generator
 from genefill.support.resources import require_memory
@@ -24,6 +24,9 @@ SWEEPS_PER_DRAW = 2
 """Ten times as long a warm-up lowered the error by about 2%."""
 SWEEPS_BEFORE_OFF = 10
 """Until the model and the curve have begun to fit, every absence would look too unlikely for them."""
+SWEEPS_BEFORE_CHANCE = 35
+SWEEPS_BEFORE_REVISING = 55
+"""The curve's parameters are set free in stages, as `start` describes. Each needs about twenty sweeps to settle."""
 SWEEPS_PER_CURVE_STEP = 4
 """After the warm-up the curve barely moves."""
 MOST_FACTORS = 20
@@ -65,7 +68,7 @@ class Sampler:
         problem = self.layout.problem
         return each_pair_once(problem, ~problem.observed)
 
-    def draws_for_tests(self, of_the_fit: Draws) -> Draws:
+    def draws_for_comparing(self, of_the_fit: Draws) -> Draws:
         """If the samples have groups, draws come from a model in which every gene may differ between them.
 
         The fit shrinks those differences. That makes a better fill, but a test of them would lose its power
@@ -92,6 +95,8 @@ class Sampler:
             spreads, limits, softness = (np.asarray(part) for part in chain.summary(run.state))
 
         spreads = layout.turn(spreads)
+        is_off = np.asarray(run.state.is_off)
+        in_off_group = is_off @ np.asarray(data.membership).T > 0
         return Posterior(
             side=self.side,
             means=scaling.restore(run.means),
@@ -101,7 +106,8 @@ class Sampler:
             holes=self.holes,
             draws=scaling.restore(self._with_longer_tail(run, spreads[self.holes], rng)).astype(np.float32),
             is_censored=run.is_censored,
-            is_reached=layout.turn(layout.reached)[self.holes],
+            is_reached=layout.turn(layout.reached & ~in_off_group)[self.holes],
+            off_genes=int(is_off.any(axis=1).sum()),
             symmetric=layout.problem.symmetric,
         )
 
@@ -112,7 +118,9 @@ class Sampler:
         any_absent = np.asarray(data.absent).any()
         sweeps = WARM_UP_SWEEPS + MOST_DRAWS * SWEEPS_PER_DRAW
         for number in progress(range(sweeps), "drawing", sweeps):
-            if number == WARM_UP_SWEEPS // 2:
+            if number == SWEEPS_BEFORE_CHANCE:
+                data = with_free_chance(data)
+            if number == SWEEPS_BEFORE_REVISING:
                 state, data = revised(state, data)
             if self.side is not None and (number < WARM_UP_SWEEPS or number % SWEEPS_PER_CURVE_STEP == 0):
                 state = chain.fit_curve(state, data)

@@ -20,6 +20,8 @@ Holes = Literal["auto", "random", "low", "high"]
 
 MOST_BEYOND_LIMIT = 0.02
 """A limit is often given roughly. With a larger share of the observed values beyond it, it is in other units."""
+FURTHEST_LIMIT = 1.0
+"""So is one that lies this many standard deviations from every observed value, since it could censor next to none."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,8 @@ class Selection:
         P(hole | X[i, j] = x) = π + (1 − π)·Φ((L − x)/τ)
 
     The scores and ε have heavy tails, and the spreads follow the levels. L is the limit, τ its softness, and π the
-    chance of losing a value whatever it is. L and π may differ by line. A Gibbs sampler draws the holes and the first
-    line's parameters, and the second line's are fitted with the holes integrated out. The estimate is the posterior
+    chance of losing a value whatever it is. L and π may differ by line. A Gibbs sampler draws the holes and the
+    parameters of X, and L, τ and π are fitted with the holes integrated out. The estimate is the posterior
     mean. A gene that is absent from a whole group of samples may be *off* there, and is then drawn far below the limit.
 
     Args:
@@ -79,7 +81,7 @@ class Selection:
             estimate=estimate,
             lower=lower,
             upper=upper,
-            draws=sampler.draws_for_tests(posterior.completions),
+            draws=sampler.draws_for_comparing(posterior.completions),
             censoring=posterior.censoring,
             chosen={"holes": side or "random"},
         )
@@ -113,7 +115,7 @@ class Mechanism(NamedTuple):
 
 
 def mechanism_of(layout: Layout, working: WorkingScale, holes: Holes, limit: float | None) -> Mechanism:
-    """What the user says, and else what the data show. A limit with no side is on the side that it is nearer to."""
+    """What the user says, and else what the data show. If neither does, a limit is at the nearer end."""
     if limit is None:
         if holes == "auto":
             return Mechanism(layout.evidence.side)
@@ -127,11 +129,14 @@ def mechanism_of(layout: Layout, working: WorkingScale, holes: Holes, limit: flo
         raise Refusal(f"no value can be {number(limit)} on the {working.transform.name} scale, so that is no limit")
     limits = working.forward(given)
     margins = (problem.values - limits)[problem.observed]
-    side: Side = "low" if holes == "low" or (holes == "auto" and np.median(margins) > 0) else "high"
+    nearer: Side = "low" if np.median(margins) > 0 else "high"
+    side = (layout.evidence.side or nearer) if holes == "auto" else holes
     beyond = np.mean(margins < 0 if side == "low" else margins > 0)
     if beyond > MOST_BEYOND_LIMIT:
         raise Refusal(
             f"{beyond:.0%} of the observed values are {'below' if side == 'low' else 'above'} the limit "
             f"{number(limit)}; give it in the input's units, or leave it to be found"
         )
+    if np.abs(margins).min() > FURTHEST_LIMIT * np.nanstd(problem.values):
+        raise Refusal(f"no observed value comes near the limit {number(limit)}; give it in the input's units")
     return Mechanism(side, limits)

@@ -10,7 +10,7 @@ from genefill.numerics.levels import fit_levels
 from genefill.solvers.selection import groups
 from genefill.solvers.selection.chain import Data, State
 from genefill.solvers.selection.curve import LEAST_SOFTNESS, ByLine, Curve, CurvePrior
-from genefill.solvers.selection.design import patchy_rows
+from genefill.solvers.selection.design import patchy_rows, poor_columns
 from genefill.solvers.selection.evidence import starts_at_an_edge
 from genefill.solvers.selection.layout import Layout
 from genefill.solvers.selection.model import Model, first_model
@@ -19,7 +19,7 @@ from genefill.solvers.selection.pool import Pool
 LOW_QUANTILE = 0.01
 """The limit starts at this quantile of the observed values, and a value that is off lies below it."""
 FIRST_SOFTNESS = 0.3
-FIRST_CHANCE_SHARE = 0.25
+FIRST_CHANCE_SHARE = 0.05
 """The curve starts soft, with this share of the holes lost by chance."""
 VAGUE = 3.0
 """The spread of a prior that leaves its parameter to the data."""
@@ -60,7 +60,10 @@ def start(
 
     membership = np.zeros((values.shape[1], 0), bool)
     if layout.problem.kind == "expression" and not ignorable:
-        membership = _membership(layout, values, np.minimum(guess, low), levels.rows)
+        numbers = layout.groups
+        if numbers is None:
+            numbers = groups.infer_groups(np.where(holes, np.minimum(guess, low), values))
+        membership = groups.membership_of(numbers)
     absent = groups.may_be_off(values, membership, low)
     is_patchy = np.zeros(len(values), bool)
     if layout.evidence.wide_levels[0] and not any(layout.evidence.own_limits):
@@ -79,27 +82,21 @@ def start(
         absent=absent,
         is_patchy=is_patchy,
         off_ceiling=np.float32(low),
-        prior=_curve_prior(layout, values, limits, is_patchy),
+        prior=_curve_prior(layout, values, limits, is_patchy, poor_columns(holes & ~ignored, levels.rows)),
         pool=Pool.filled(values.size, rng),
     )
     return Start(first_model(np.where(holes, guess, values), rank, compared.size > 0, rng), jax.device_put(data))
 
 
-def _membership(layout: Layout, values: np.ndarray, low_guess: np.ndarray, row_levels: np.ndarray) -> np.ndarray:
-    """The groups in which a row may be off. There are none if many abundant rows lack one, since that is a design."""
-    holes = np.isnan(values)
-    numbers = layout.groups
-    if numbers is None:
-        numbers = groups.infer_groups(np.where(holes, low_guess, values))
-    membership = groups.membership_of(numbers)
-    is_abundant = row_levels >= np.median(row_levels)
-    if groups.absences(~holes, membership)[is_abundant].any(axis=1).mean() > 2 * groups.MOST_ROWS_OFF:
-        return membership[:, :0]
-    return membership
+def with_free_chance(data: Data) -> Data:
+    """The rate of loss by chance is held at first. It would claim the holes before the model had spread out to them."""
+    centres, spreads = data.prior
+    log_odds = spreads.chance_log_odds._replace(overall=np.float32(VAGUE))
+    return jax.device_put(data._replace(prior=CurvePrior(centres, spreads._replace(chance_log_odds=log_odds))))
 
 
 def revised(state: State, data: Data) -> tuple[State, Data]:
-    """Halfway through the warm-up, the curve shows which of its parameters the lines need for themselves."""
+    """Late in the warm-up, the curve shows which of its parameters the lines need for themselves."""
     rows, columns = data.values.shape
     curve = state.curve
     centres, spreads = data.prior
@@ -110,20 +107,24 @@ def revised(state: State, data: Data) -> tuple[State, Data]:
         curve = curve._replace(limit=curve.limit._replace(rows=limits))
     if special.expit(float(curve.chance_log_odds.overall)) > COMMON_LOSS:
         of_rows = np.full(rows, CHANCE_SPREAD if columns >= LONG_LINE else 0, np.float32)
-        of_columns = np.full(columns, CHANCE_SPREAD if rows >= LONG_LINE else 0, np.float32)
+        of_columns = np.maximum(spreads.chance_log_odds.columns, np.float32(CHANCE_SPREAD if rows >= LONG_LINE else 0))
         spreads = spreads._replace(chance_log_odds=spreads.chance_log_odds._replace(rows=of_rows, columns=of_columns))
     return jax.device_put((state._replace(curve=curve), data._replace(prior=CurvePrior(centres, spreads))))
 
 
-def _curve_prior(layout: Layout, values: np.ndarray, limits: np.ndarray | None, is_patchy: np.ndarray) -> CurvePrior:
+def _curve_prior(
+    layout: Layout, values: np.ndarray, limits: np.ndarray | None, is_patchy: np.ndarray, poor_rates: np.ndarray
+) -> CurvePrior:
     rows, columns = values.shape
 
     def by_line(overall: float, of_rows: float | np.ndarray = 0.0, of_columns: float | np.ndarray = 0.0) -> ByLine:
         return ByLine(np.float32(overall), np.full(rows, of_rows, np.float32), np.full(columns, of_columns, np.float32))
 
     chance = FIRST_CHANCE_SHARE * max(np.isnan(values).mean(), 1 / values.size)
-    chance_centre = by_line(special.logit(chance))
-    chance_spread = by_line(VAGUE)
+    is_poor = poor_rates > 0
+    own_log_odds = special.logit(np.where(is_poor, poor_rates, chance)) - special.logit(chance)
+    chance_centre = by_line(special.logit(chance), of_columns=own_log_odds)
+    chance_spread = by_line(0, of_columns=np.where(is_poor, VAGUE, 0))
     if limits is None and starts_at_an_edge(values) and not any(layout.evidence.own_limits):
         limits = np.full((1, 1), np.nanmin(values) - 3 * LEAST_SOFTNESS)
     if limits is not None:
