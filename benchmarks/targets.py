@@ -22,7 +22,7 @@ from genefill.data.counts import size_factors
 from genefill.data.dataset import Problem
 from genefill.datasets.published import Dream4, InteractionMap, Microarrays, SingleCells
 from genefill.metrics import nrmse
-from genefill.missingness import Random, hide
+from genefill.missingness import Censored, Random, hide
 from genefill.solvers.base import solve
 from genefill.solvers.lp_slgn.engines import Programs
 from genefill.solvers.registry import named_solver
@@ -279,6 +279,17 @@ def auto() -> Iterator[Row]:
     yield within("auto, chromosome", ours, "R softImpute, 20-step path", theirs, limit=1)
 
 
+def low_holes() -> Iterator[Row]:
+    """Generated log2 intensities of 5,000 proteins × 50 samples, with a fifth of them censored."""
+    rng = np.random.default_rng(0)
+    factors = rng.normal(size=(5000, 5)) @ rng.normal(size=(5, 50))
+    intensities = rng.normal(24, 2, (5000, 1)) + 0.2 * factors + rng.normal(0, 0.3, factors.shape)
+    problem, _ = hide(genefill.Dataset.of(intensities.T).problem(), Censored(0.2))
+    as_random = best(partial(solve, named_solver("auto", holes="random"), problem), repeats=3)
+    as_low = best(partial(solve, named_solver("auto"), problem), repeats=3)
+    yield within("auto, 5,000 proteins × 50 with low holes", as_low, "itself, told they are random", as_random, limit=2)
+
+
 def expression() -> Iterator[Row]:
     """scikit-learn's imputers get the genes as rows, so that the features are the few arrays."""
     from sklearn.experimental import enable_iterative_imputer  # noqa: F401
@@ -300,5 +311,5 @@ def expression() -> Iterator[Row]:
 
 CASES = {
     case.__name__: case
-    for case in (soft_impute, ngmc, knn, mcimpute, magic, nnscb, lp_slgn, ensemble, auto, expression)
+    for case in (soft_impute, ngmc, knn, mcimpute, magic, nnscb, lp_slgn, ensemble, auto, low_holes, expression)
 }
