@@ -12,6 +12,8 @@ from scipy import sparse, stats
 import genefill
 from genefill.datasets.synthetic import Synthetic
 from genefill.datasets.synthetic_counts import SyntheticCounts
+from genefill.io.groups import with_groups
+from genefill.io.inputs import Input
 from genefill.metrics import rmse
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -122,6 +124,12 @@ def test_one_protein_that_lacks_a_given_group_is_filled_low_and_that_is_said():
     with pytest.warns(UserWarning, match="1 of the genes lack a whole group.*if the groups are batches"):
         filled = genefill.complete(values, groups=SECOND_GROUP)
     assert filled[0, SECOND_GROUP].mean() < 21
+
+
+def test_a_sample_sheet_may_have_more_columns_in_any_order_and_letter_case():
+    Path("g.csv").write_text("Condition,day,sample\nctl,x,a\nCTL,y,b\ntreated,x,c\ntreated,y,d\n")
+    source = Input.of(pd.DataFrame(np.ones((4, 5)), list("abcd")), None, "columns", None, {})
+    assert with_groups(source, "g.csv", may_turn=False).dataset.groups.tolist() == [0, 0, 1, 1]
 
 
 def test_a_gene_that_is_off_in_a_group_of_cells_stays_off(cli):

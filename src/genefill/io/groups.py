@@ -13,6 +13,8 @@ from genefill.io.records import records_of
 from genefill.support.display import listed
 from genefill.support.errors import Refusal
 
+GROUP_HEADINGS = {"group", "condition"}
+
 
 def with_groups(source: Input, groups: Any, may_turn: bool) -> Input:
     """If the matrix `may_turn`, since nothing showed which axis has the samples, the groups show it."""
@@ -54,7 +56,7 @@ def _as_given(source: Input, groups: Any) -> pd.Series | np.ndarray:
             columns = "" if source.anndata is None else f" ({listed(source.anndata.obs.columns)})"
             raise Refusal(f"the groups {str(groups)!r} are neither a file nor a column of obs{columns}")
     if isinstance(groups, str | Path | pd.DataFrame):
-        return _from_records(groups)
+        return _from_records(groups, source.dataset.rows.append(source.dataset.columns))
     if isinstance(groups, Mapping):
         return pd.Series(groups)
     if isinstance(groups, pd.Series) and not isinstance(groups.index, pd.RangeIndex):
@@ -65,11 +67,17 @@ def _as_given(source: Input, groups: Any) -> pd.Series | np.ndarray:
     return by_place
 
 
-def _from_records(source: Any) -> pd.Series:
+def _from_records(source: Any, labels: pd.Index) -> pd.Series:
+    """The samples are in the column that has most of these labels. The groups are in the other, or in one so headed."""
     records, name = records_of(source)
-    if records.shape[1] != 2:
-        raise Refusal(f"{name} must have two columns, a sample and its group, and it has {records.shape[1]}")
-    return pd.Series(records.iloc[:, 1].replace("", None).to_numpy(), records.iloc[:, 0])
+    folded = records.apply(lambda cells: cells.str.normalize("NFKC").str.casefold().str.rstrip("."))
+    samples = folded.isin(set(labels.astype(str).str.casefold())).sum().idxmax()
+    others = [column for column in records if column != samples]
+    if len(others) > 1:
+        others = [column for column in others if {str(column).casefold(), folded[column].iloc[0]} & GROUP_HEADINGS]
+    if len(others) != 1:
+        raise Refusal(f"{name} has more than two columns, so head just one of them 'group' or 'condition'")
+    return pd.Series(folded[others[0]].replace("", None).to_numpy(), records[samples])
 
 
 def _in_order(given: pd.Series | np.ndarray, labels: pd.Index) -> np.ndarray | None:
