@@ -38,8 +38,9 @@ def test_a_code_is_found(values, code):
         with_first_column(2023 + (SIGNED[:, 0] > 0), SIGNED),
         with_first_column(np.where(SIGNED[:, 0] > 1, 1e4 * np.exp(SIGNED[:, 1]), 0), SIGNED),
         np.clip(rng.standard_t(3, (300, 300)), -15, 15),
+        np.where(CHANCE < 0.002, 140.22, np.exp(SIGNED)),
     ],
-    ids=["sex", "sign", "year", "mostly zero", "clipped"],
+    ids=["sex", "sign", "year", "mostly zero", "clipped", "an assay's ceiling"],
 )
 def test_a_value_that_repeats_by_its_nature_is_no_code(values):
     assert check_no_placeholder(Dataset.of(values, kind="expression")) is None

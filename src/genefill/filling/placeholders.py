@@ -62,7 +62,13 @@ def _suspects(lines: np.ndarray) -> np.ndarray:
     if len(distinct) <= FEWEST_OTHER_VALUES:
         is_suspect &= np.isin(np.abs(distinct), CODES_AMONG_GRADES)
     commonest_first = np.argsort(-repeats[is_suspect], kind="stable")
-    return distinct[is_suspect][commonest_first[:MOST_SUSPECTS]]
+    codes = [value for value in distinct[is_suspect][commonest_first] if _could_be_typed(value)]
+    return np.array(codes[:MOST_SUSPECTS])
+
+
+def _could_be_typed(value: float) -> bool:
+    """A code is a whole number, or all nines as −99.9 is. Other values repeat by chance, or are an assay's floor."""
+    return value == round(value) or set(f"{abs(value):.6g}") <= set("9.")
 
 
 def _is_placeholder(value: float, lines: np.ndarray) -> bool:
