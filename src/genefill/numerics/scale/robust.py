@@ -7,7 +7,9 @@ from genefill.numerics.scale.bounds import LONG_LINE
 SPREAD_QUANTILE = 0.8
 """A spread is this quantile of the distances from the median. Unlike their median, it survives many tied values."""
 MOST_MEDIAN_DISTANCES = 5
-"""It is no more than this many times their median, which even a third of outliers leave alone. Normal data have 1.9."""
+SHORT_LINE = 25
+"""In a line this short a few outliers would move it, so there it is at most this many times the median distance.
+Normal data have 1.9. In a longer line, that many large values are a module that is on."""
 NEARLY_LARGEST = 0.95
 """Where most of a long line is one value, as in a feature that is mostly zero, this quantile is its spread."""
 MAD_TO_SD = 1.4826
@@ -33,9 +35,10 @@ def row_spreads(values: np.ndarray) -> np.ndarray:
     distances = np.abs(values - row_medians(values))
     quantiles = row_quantiles(distances, np.array([0.5, SPREAD_QUANTILE, NEARLY_LARGEST]))
     medians, spreads, nearly_largest = np.hsplit(quantiles, 3)
-    spreads = np.where(medians > 0, np.minimum(spreads, MOST_MEDIAN_DISTANCES * medians), spreads)
-    is_long = np.sum(~np.isnan(values), axis=1, keepdims=True) >= LONG_LINE
-    return np.where((spreads == 0) & is_long, nearly_largest, spreads)
+    counts = np.sum(~np.isnan(values), axis=1, keepdims=True)
+    is_capped = (medians > 0) & (counts < SHORT_LINE)
+    spreads = np.where(is_capped, np.minimum(spreads, MOST_MEDIAN_DISTANCES * medians), spreads)
+    return np.where((spreads == 0) & (counts >= LONG_LINE), nearly_largest, spreads)
 
 
 def robust_sd(values: np.ndarray) -> float:
