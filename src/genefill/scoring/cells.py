@@ -4,7 +4,6 @@ import warnings
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,9 @@ import pandas as pd
 from genefill.numerics.spectral import principal_components
 from genefill.scoring.base import Scores, Trial
 from genefill.scoring.cell_sample import CellSample
+from genefill.scoring.figures.cells import CellMap, draw_cell_maps
 from genefill.support.options import Count
 from genefill.support.randomness import generator
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 K_MEANS_RUNS = 100
 """As in the McImpute paper, since one run of k-means depends on its random start."""
@@ -118,18 +115,11 @@ class Embedding:
         after = _embed(sample, sample.after)
         return Scores(
             metrics={"before_silhouette": before.silhouette, "silhouette": after.silhouette},
-            figures={"tsne": partial(_draw_maps, {"before": before, "after": after}, sample.labels)},
+            figures={"tsne": partial(draw_cell_maps, {"Before": before, "After": after}, sample.labels)},
         )
 
 
-class _CellMap(NamedTuple):
-    """Each cell's place in the plane, and the silhouette of the cell types there."""
-
-    points: np.ndarray
-    silhouette: float
-
-
-def _embed(sample: CellSample, counts: np.ndarray) -> _CellMap:
+def _embed(sample: CellSample, counts: np.ndarray) -> CellMap:
     from sklearn.manifold import TSNE
     from sklearn.metrics import silhouette_score
 
@@ -138,22 +128,5 @@ def _embed(sample: CellSample, counts: np.ndarray) -> _CellMap:
     points = TSNE(perplexity=perplexity, max_iter=TSNE_STEPS, random_state=0).fit_transform(components)
     # A silhouette needs at least two types, and a type with more than one cell.
     if 1 < len(set(sample.labels)) < len(sample.labels):
-        return _CellMap(points, silhouette_score(points, sample.labels))
-    return _CellMap(points, np.nan)
-
-
-def _draw_maps(maps: dict[str, _CellMap], labels: np.ndarray, figure: "Figure") -> None:
-    from matplotlib import colormaps
-
-    type_names = np.unique(labels)
-    # "tab20" alternates dark and light shades of ten hues. The dark ones are used up first.
-    shades = colormaps["tab20"](np.arange(20))
-    palette = np.concatenate([shades[0::2], shades[1::2]])
-
-    figure.set_size_inches(11, 4.5)
-    for axes, (stage, cell_map) in zip(figure.subplots(1, 2), maps.items(), strict=True):
-        for number, name in enumerate(type_names):
-            x, y = cell_map.points[labels == name].T
-            axes.scatter(x, y, s=8, color=palette[number % len(palette)])
-        axes.set(title=f"{stage} imputation: silhouette {cell_map.silhouette:.2f}", xticks=[], yticks=[])
-    figure.legend(list(axes.collections), list(type_names), loc="outside right upper", frameon=False)
+        return CellMap(points, silhouette_score(points, sample.labels))
+    return CellMap(points, np.nan)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,34 +14,28 @@ from genefill.data.priors import Annotations
 from genefill.metrics import aupr, auroc
 from genefill.scoring.base import Scores, Trial
 from genefill.scoring.enrichment import enrichment
+from genefill.scoring.figures.heat_maps import ClusteredMap, draw_clustered_maps
 from genefill.support.options import Count
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 SIGNIFICANCE_LEVEL = 0.05
 """The conventional level. A cluster is enriched if a GO term's Bonferroni-corrected p-value is below it."""
-
-COLOUR_QUANTILE = 0.98
-"""The colour scale ends at this quantile of the absolute scores, so that a few extremes don't wash out the rest."""
 
 TINY = 1e-300
 """Guards against division by zero."""
 
 
 class _Clustered(NamedTuple):
-    """A hierarchical clustering of the rows of `profiles`.
+    """A hierarchical clustering of genes by their profiles.
 
     Attributes:
         correlations: Pearson's r between each two rows.
         clusters: The number of each row's cluster.
-        leaf_order: The rows in the order of the tree's leaves.
+        tree: As SciPy's `linkage` gives it.
     """
 
-    profiles: np.ndarray
     correlations: np.ndarray
     clusters: np.ndarray
-    leaf_order: np.ndarray
+    tree: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -63,14 +57,21 @@ class Clustering:
     def score(self, trial: Trial) -> Scores:
         problem = trial.problem
         before = self._cluster(np.nan_to_num(problem.values))
-        after = self._cluster(filled(problem, trial.fit))
+        completed = filled(problem, trial.fit)
+        after = self._cluster(completed)
         metrics = {f"before_{name}": value for name, value in _against_truths(before, trial).items()}
         metrics |= _against_truths(after, trial)
         table = pd.DataFrame({"gene": problem.rows, "before_cluster": before.clusters, "cluster": after.clusters})
+        table["row_in_heat_map"] = 1 + np.argsort(hierarchy.leaves_list(after.tree))
+        labelled = partial(pd.DataFrame, index=problem.rows, columns=problem.columns)
+        maps = {
+            "Before imputation (clustered with holes taken as 0)": ClusteredMap(labelled(problem.values), before.tree),
+            "After imputation": ClusteredMap(labelled(completed), after.tree),
+        }
         return Scores(
             metrics=metrics,
             tables={"clusters": table},
-            figures={"heat_map": partial(_draw_heat_maps, before, after, problem.symmetric)},
+            figures={"heat_map": partial(draw_clustered_maps, maps, problem.symmetric)},
         )
 
     def _cluster(self, profiles: np.ndarray) -> _Clustered:
@@ -78,7 +79,7 @@ class Clustering:
         tree = hierarchy.linkage(squareform(1 - correlations, checks=False), "average")
         cluster_count = max(len(profiles) // self.genes_per_cluster, 1)
         clusters = hierarchy.fcluster(tree, cluster_count, "maxclust")
-        return _Clustered(profiles, correlations, clusters, hierarchy.leaves_list(tree))
+        return _Clustered(correlations, clusters, tree)
 
 
 def _row_correlations(profiles: np.ndarray) -> np.ndarray:
@@ -119,16 +120,3 @@ def _count_enriched(clusters: np.ndarray, genes: pd.Index, go: Annotations) -> i
     membership = np.unique(clusters)[:, None] == clusters
     terms = enrichment(membership, genes, go)
     return terms.group[terms.corrected < SIGNIFICANCE_LEVEL].nunique()
-
-
-def _draw_heat_maps(before: _Clustered, after: _Clustered, symmetric: bool, figure: "Figure") -> None:
-    limit = np.quantile(np.abs(after.profiles), COLOUR_QUANTILE) or 1
-    figure.set_size_inches(11, 5.2)
-    stages = {"before": before, "after": after}
-    for axes, (stage, clustered) in zip(figure.subplots(1, 2), stages.items(), strict=True):
-        shown = clustered.profiles[clustered.leaf_order]
-        if symmetric:
-            shown = shown[:, clustered.leaf_order]
-        image = axes.imshow(shown, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
-        axes.set(title=f"{stage} imputation", xticks=[], yticks=[], ylabel="genes, clustered")
-    figure.colorbar(image, label="score")

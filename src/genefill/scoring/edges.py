@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,9 @@ from scipy import sparse
 from genefill.data.labels import matches
 from genefill.metrics import aupr, auroc
 from genefill.scoring.base import Scores, Trial
+from genefill.scoring.figures.networks import draw_precision_recall
+from genefill.scoring.figures.tuning import draw_outcomes
 from genefill.support.errors import Refusal
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_EDGES = 1_000_000
 """The table keeps only the strongest edges, since a dense network has one for every pair of genes."""
@@ -36,7 +35,7 @@ class Edges:
         table = _strongest_edges(trial.fit.network, trial.problem.columns)
         scores = Scores(tables={"edges": table}, files={"network.graphml": partial(_write_graphml, table)})
         if trial.fit.tuning is not None:
-            scores |= Scores(figures={"bounds": partial(_draw_tuning, trial.fit.tuning)})
+            scores |= Scores(figures={"bounds": partial(draw_outcomes, trial.fit.tuning, trial.fit.chosen)})
         if "gold" in trial.dataset.truths:
             scores |= _against_gold(trial)
         return scores
@@ -66,7 +65,7 @@ def _against_gold(trial: Trial) -> Scores:
     for name, value in _ranking_metrics(pair_is_true, pair_strength).items():
         metrics[f"undirected_{name}"] = value
 
-    draw = partial(_draw_precision_recall, is_true[possible_edges], strength[possible_edges])
+    draw = partial(draw_precision_recall, is_true[possible_edges], strength[possible_edges])
     return Scores(metrics=metrics, figures={"precision_recall": draw})
 
 
@@ -120,24 +119,3 @@ def _write_graphml(table: pd.DataFrame, path: Path) -> None:
     graph = nx.from_pandas_edgelist(strongest, "regulator", "target", "weight", nx.DiGraph)
     nx.set_node_attributes(graph, {gene: gene for gene in graph}, "name")
     nx.write_graphml(graph, path, prettyprint=False)
-
-
-def _draw_precision_recall(is_true: np.ndarray, strength: np.ndarray, figure: "Figure") -> None:
-    from sklearn.metrics import precision_recall_curve
-
-    precision, recall, _ = precision_recall_curve(is_true, strength)
-    axes = figure.subplots()
-    # The last point, a precision of 1 at a recall of 0, is a convention and belongs to no threshold.
-    axes.step(recall[:-1], precision[:-1], where="post")
-    axes.axhline(is_true.mean(), color="grey", linewidth=0.8)
-    axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02), title="directed edges")
-
-
-def _draw_tuning(tuning: pd.DataFrame, figure: "Figure") -> None:
-    """A panel for each later column against the main setting: for LP-SLGN, sparsity and error against the bound."""
-    setting, *outcomes = tuning.columns
-    figure.set_size_inches(4.5 * len(outcomes), 4)
-    panels = figure.subplots(1, len(outcomes), squeeze=False)[0]
-    for axes, outcome in zip(panels, outcomes, strict=True):
-        axes.plot(tuning[setting], tuning[outcome], "o-")
-        axes.set(xlabel=setting, ylabel=outcome.replace("_", " "))

@@ -1,7 +1,7 @@
 """How close the estimate comes to the hidden entries."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,8 @@ from genefill.data.dataset import Problem
 from genefill.metrics import aupr, errors
 from genefill.missingness import Holdout
 from genefill.scoring.base import Scores, Trial
+from genefill.scoring.figures.entries import Predictions, draw_fit
 from genefill.scoring.strong import is_strong, strong_scores
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 STRONGEST_QUANTILE = 0.98
 """`strong_coverage` is over the predictions above this quantile of absolute size, which a lab would follow up."""
@@ -27,8 +24,8 @@ BACKGROUND_WEIGHT = 0.001
 LEAST_GENE_TOTAL = 0.5
 """Half a count keeps a gene that was hidden whole from making every method's deviance infinite."""
 
-MOST_POINTS = 20_000
-"""The scatter plot is thinned to this many points, since more would only be slower to draw."""
+QUANTITIES = {"interactions": "score", "expression": "value", "counts": "count"}
+"""What the figure calls an entry of each kind of data."""
 
 
 class HiddenEntries:
@@ -44,7 +41,10 @@ class HiddenEntries:
         truth = holdout.truth
         predicted = holdout.predicted(fit.estimate)
         metrics = {"hidden": len(holdout), **accuracy(problem, holdout, fit.estimate, predicted)}
-        if not holdout.thinned:
+        if holdout.thinned:
+            # The estimate is on the scale of the counts that were left, and the truth is the part that was taken.
+            predicted = _expected_hidden_counts(problem, holdout, fit.estimate, predicted)
+        else:
             metrics["bias"] = float(np.mean(predicted - truth))
         columns = {**_entry_labels(trial, holdout), "truth": truth, "predicted": predicted}
 
@@ -61,10 +61,11 @@ class HiddenEntries:
             for sign, chances in strong_scores(predicted, lower, upper).items():
                 metrics[f"{sign}_aupr"] = aupr(truly_strong[sign], chances)
 
+        predictions = Predictions(truth, predicted, "hidden count" if holdout.thinned else QUANTITIES[problem.kind])
         return Scores(
             metrics=metrics,
             tables={"predictions": pd.DataFrame(columns)},
-            figures={"fit": partial(_draw_fit, truth, predicted, fit.tuning)},
+            figures={"fit": partial(draw_fit, predictions, fit.tuning, fit.chosen)},
         )
 
 
@@ -116,6 +117,12 @@ def poisson_deviance(problem: Problem, holdout: Holdout, estimate: Any, predicte
     The expected counts add up to the hidden ones, so the deviance is 2 Σ y·log(y / expected). Only the entries
     with a hidden count y > 0 add to that sum.
     """
+    expected = _expected_hidden_counts(problem, holdout, estimate, predicted)
+    return float(2 * holdout.truth @ np.log(holdout.truth / expected) / np.prod(problem.shape))
+
+
+def _expected_hidden_counts(problem: Problem, holdout: Holdout, estimate: Any, predicted: np.ndarray) -> np.ndarray:
+    """At each thinned entry, its cell's hidden total times the share of the cell that the estimate gives the gene."""
     gene_totals = np.maximum(problem.values.sum(axis=0).astype(float), LEAST_GENE_TOTAL)
     background_shares = (gene_totals / gene_totals.sum())[holdout.columns]
 
@@ -126,32 +133,4 @@ def poisson_deviance(problem: Problem, holdout: Holdout, estimate: Any, predicte
     shares = (1 - BACKGROUND_WEIGHT) * predicted_shares + BACKGROUND_WEIGHT * background_shares
 
     hidden_totals = np.bincount(holdout.rows, weights=holdout.truth)[holdout.rows]
-    expected = hidden_totals * shares
-    return float(2 * holdout.truth @ np.log(holdout.truth / expected) / np.prod(problem.shape))
-
-
-def _draw_fit(truth: np.ndarray, predicted: np.ndarray, tuning: pd.DataFrame | None, figure: "Figure") -> None:
-    if tuning is None:
-        figure.set_size_inches(4.5, 4.2)
-        _draw_predictions(truth, predicted, figure.subplots())
-    else:
-        figure.set_size_inches(9, 4.2)
-        left, right = figure.subplots(1, 2)
-        _draw_predictions(truth, predicted, left)
-        _draw_validation_path(tuning, right)
-
-
-def _draw_predictions(truth: np.ndarray, predicted: np.ndarray, axes: "Axes") -> None:
-    stride = 1 + len(truth) // MOST_POINTS
-    axes.plot(truth[::stride], predicted[::stride], ".", markersize=3, alpha=0.4)
-    axes.axline((truth.mean(), truth.mean()), slope=1, color="grey", linewidth=0.8)
-    axes.set(xlabel="true", ylabel="predicted", title=f"{len(truth):,} hidden entries")
-
-
-def _draw_validation_path(tuning: pd.DataFrame, axes: "Axes") -> None:
-    setting, *other_columns, error = tuning.columns
-    # If other settings vary too, the points don't lie along one curve.
-    style = "o" if other_columns else "o-"
-    axes.plot(tuning[setting], tuning[error], style, markersize=3)
-    axes.axvline(tuning[setting][tuning[error].idxmin()], color="grey", linewidth=0.8)
-    axes.set(xlabel=setting, ylabel=f"{error} on held-out entries", title="validation path")
+    return hidden_totals * shares

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,11 +9,9 @@ import pandas as pd
 from genefill.metrics import auroc
 from genefill.scoring.base import Scores, Trial
 from genefill.scoring.cell_sample import CellSample
+from genefill.scoring.figures.cells import Variation, draw_dispersion, draw_zeros
 from genefill.support.errors import Refusal
 from genefill.support.options import Count
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 ZERO_BELOW = 0.5
 """An imputed count below this is taken as a zero, as in the McImpute paper."""
@@ -49,32 +46,15 @@ class Dispersion:
             cv_over_poisson = float(np.median(after.coefficient * np.sqrt(after.mean)))
         return Scores(
             metrics={"cv_over_poisson": cv_over_poisson},
-            figures={"dispersion": partial(_draw_dispersion, {"before": before, "after": after})},
+            figures={"dispersion": partial(draw_dispersion, {"Before": before, "After": after})},
         )
 
 
-class _Variation(NamedTuple):
-    """The mean and the coefficient of variation of each gene that varies."""
-
-    mean: np.ndarray
-    coefficient: np.ndarray
-
-
-def _variation(normalized_counts: np.ndarray) -> _Variation:
+def _variation(normalized_counts: np.ndarray) -> Variation:
     mean = normalized_counts.mean(axis=0)
     standard_deviation = normalized_counts.std(axis=0)
     varies = standard_deviation > 0
-    return _Variation(mean[varies], standard_deviation[varies] / mean[varies])
-
-
-def _draw_dispersion(variations: dict[str, _Variation], figure: "Figure") -> None:
-    figure.set_size_inches(9, 4.2)
-    panels = figure.subplots(1, 2, sharex=True, sharey=True)
-    for axes, (stage, variation) in zip(panels, variations.items(), strict=True):
-        axes.plot(np.log10(variation.mean), np.log10(variation.coefficient), ".", markersize=2, alpha=0.4)
-        axes.axline((0, 0), slope=-0.5, color="grey", label="Poisson")
-        axes.set(title=f"{stage} imputation", xlabel="log10 mean", ylabel="log10 CV")
-    axes.legend(frameon=False)
+    return Variation(mean[varies], standard_deviation[varies] / mean[varies])
 
 
 @dataclass(frozen=True)
@@ -105,7 +85,8 @@ class Zeros:
         metrics = {"zeros_where_unexpressed": by_bin.after.get(0, np.nan), "zeros_where_high": by_bin.after.iloc[-1]}
         if "silent" in truths:
             metrics["silent_level"] = _silent_level(sample, truths["silent"])
-        return Scores(metrics=metrics, tables={"zeros": by_bin}, figures={"zeros": partial(_draw_zeros, by_bin)})
+        figures = {"zeros": partial(draw_zeros, by_bin, ZERO_BELOW)}
+        return Scores(metrics=metrics, tables={"zeros": by_bin}, figures=figures)
 
 
 def _expression_bins(bulk: pd.Series) -> pd.Series:
@@ -122,13 +103,6 @@ def _silent_level(sample: CellSample, silent: pd.DataFrame) -> float:
     estimate = sample.after[:, switched_genes]
     is_off = is_off[:, switched_genes]
     return estimate[is_off].mean() / estimate[~is_off].mean()
-
-
-def _draw_zeros(by_bin: pd.DataFrame, figure: "Figure") -> None:
-    axes = figure.subplots()
-    axes.plot(by_bin.index, by_bin[["before", "after"]], "o-", label=["before imputation", "after imputation"])
-    axes.set(xlabel="bin of bulk expression (0: none)", ylabel="share of zeros", ylim=(0, 1.02))
-    axes.legend(frameon=False)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,8 @@ from genefill.data.priors import BINDING, Annotations
 from genefill.numerics.scaling import Scaling
 from genefill.scoring.base import Scores, Trial
 from genefill.scoring.enrichment import enrichment
+from genefill.scoring.figures.heat_maps import draw_module_weights
 from genefill.support.randomness import generator
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 GO_P_VALUE = 1e-3
 """A GO term counts for a module below this uncorrected p-value, as in the NNSCB paper."""
@@ -30,9 +28,6 @@ STRONG_CORRELATION = 0.7
 
 MOST_CORRELATED_GENES = 2500
 """Correlated pairs are counted on a sample of this many genes, since the pairs grow with its square."""
-
-COLOUR_QUANTILE = 0.995
-"""The colour scale ends at this quantile of the absolute weights, so that a few extremes don't wash out the rest."""
 
 TINY = 1e-300
 """Guards against division by zero."""
@@ -83,6 +78,7 @@ class Modules:
     def score(self, trial: Trial) -> Scores:
         modules = _Membership.of(trial.fit, trial.problem.columns)
         table = _member_table(modules)
+        weights = pd.DataFrame(modules.weights, modules.names, modules.genes)
         genes_in_a_module = modules.is_member.any(axis=0).sum()
         scores = Scores(
             metrics={
@@ -91,7 +87,7 @@ class Modules:
                 "correlated_pairs_within": _correlated_pairs_within(modules, trial.problem),
             },
             tables={"modules": table},
-            figures={"modules": partial(_draw_weights, modules)},
+            figures={"modules": partial(draw_module_weights, weights, modules.is_member)},
             files={"modules.gmt": partial(_write_gmt, table)},
         )
         binding = trial.problem.priors.get(BINDING)
@@ -190,29 +186,3 @@ def _write_gmt(table: pd.DataFrame, path: Path) -> None:
         labels = [" ".join(str(gene).split()) for gene in genes]
         lines.append("\t".join([f"{module}_{direction}", "genefill", *labels]) + "\n")
     path.write_text("".join(lines), encoding="utf-8")
-
-
-def _draw_weights(modules: _Membership, figure: "Figure") -> None:
-    """A heat map of the genes that are in some module, or of all genes if none is."""
-    weights = modules.weights
-    if modules.is_member.any():
-        weights = weights[:, modules.is_member.any(axis=0)]
-    strongest_module = np.abs(weights).argmax(axis=0)
-    strongest_weight = np.abs(weights).max(axis=0)
-    order = np.lexsort((-strongest_weight, strongest_module))
-    limit = np.quantile(np.abs(weights), COLOUR_QUANTILE) or 1
-    module_count, gene_count = weights.shape
-
-    figure.set_size_inches(10, 5)
-    axes = figure.subplots()
-    image = axes.imshow(
-        weights[:, order],
-        cmap="RdBu_r",
-        vmin=-limit,
-        vmax=limit,
-        aspect="auto",
-        extent=(0, gene_count, module_count + 0.5, 0.5),  # This numbers the modules from 1.
-        interpolation="nearest",
-    )
-    axes.set(xlabel="genes, by their strongest module", ylabel="module")
-    figure.colorbar(image, label="weight")

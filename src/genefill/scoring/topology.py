@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,11 @@ from scipy import sparse
 from genefill.data.labels import matches
 from genefill.metrics import pearson
 from genefill.scoring.base import Scores, Trial
+from genefill.scoring.figures.networks import PowerLaw, draw_degrees, draw_neighbourhood
 from genefill.support.errors import unknown
 
 if TYPE_CHECKING:
     import networkx as nx
-    from matplotlib.figure import Figure
 
 MOST_EDGES_FOR_BETWEENNESS = 20_000
 """Random-walk betweenness takes a pass over all genes for each edge, so a larger network goes without it."""
@@ -23,14 +23,8 @@ MOST_EDGES_FOR_BETWEENNESS = 20_000
 FEWEST_DEGREES_FOR_A_LINE = 3
 """A line fits any two points exactly, so a power law needs at least three distinct degrees."""
 
-MOST_NEIGHBOURS = 30
-"""The neighbours that are drawn round a gene. With many more, their labels would overlap."""
-
 MOST_SUGGESTED_GENES = 20
 """A refusal of an unknown gene names at most this many known ones, to stay on one line."""
-
-TINY = 1e-12
-"""Guards against division by zero."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +53,8 @@ class Topology:
             metrics["power_law_exponent"] = power_law.exponent
             metrics["power_law_r_squared"] = power_law.r_squared
         figures = {
-            "degrees": partial(_draw_degrees, degree_shares, power_law),
-            "neighbourhood": partial(_draw_neighbourhood, graph, self._gene_to_draw(genes, table.degree), genes),
+            "degrees": partial(draw_degrees, degree_shares, power_law),
+            "neighbourhood": partial(draw_neighbourhood, graph, self._gene_to_draw(genes, table.degree), genes),
         }
         return Scores(metrics=metrics, tables={"degrees": table}, figures=figures)
 
@@ -96,16 +90,7 @@ def _centralities(graph: "nx.Graph", genes: pd.Index) -> pd.DataFrame:
     return table
 
 
-class _PowerLaw(NamedTuple):
-    """The line log P(k) = intercept − exponent·log k, and the degrees k that it was fitted to."""
-
-    degrees: np.ndarray
-    exponent: float
-    intercept: float
-    r_squared: float
-
-
-def _fit_power_law(degree_shares: pd.Series) -> _PowerLaw | None:
+def _fit_power_law(degree_shares: pd.Series) -> PowerLaw | None:
     """`degree_shares` is the share of the genes that have each degree, in order of degree."""
     if degree_shares.empty:
         return None
@@ -116,36 +101,4 @@ def _fit_power_law(degree_shares: pd.Series) -> _PowerLaw | None:
     log_degrees = np.log(degrees)
     log_shares = np.log(tail.to_numpy())
     slope, intercept = np.polyfit(log_degrees, log_shares, 1)
-    return _PowerLaw(degrees, exponent=-slope, intercept=intercept, r_squared=pearson(log_degrees, log_shares) ** 2)
-
-
-def _draw_degrees(degree_shares: pd.Series, power_law: _PowerLaw | None, figure: "Figure") -> None:
-    axes = figure.subplots()
-    axes.plot(np.log10(degree_shares.index), np.log10(degree_shares), "o", markersize=4)
-    if power_law is not None:
-        fitted_shares = np.exp(power_law.intercept - power_law.exponent * np.log(power_law.degrees))
-        axes.plot(np.log10(power_law.degrees), np.log10(fitted_shares), color="grey")
-    axes.set(xlabel="log10 degree", ylabel="log10 share of genes")
-
-
-def _draw_neighbourhood(graph: "nx.Graph", centre: int, genes: pd.Index, figure: "Figure") -> None:
-    import networkx as nx
-
-    edges_of_centre = graph[centre]
-    neighbours = sorted(edges_of_centre, key=lambda node: -edges_of_centre[node]["weight"])[:MOST_NEIGHBOURS]
-    neighbourhood = graph.subgraph([centre, *neighbours])
-    weights = np.array([weight for _, _, weight in neighbourhood.edges(data="weight")])
-
-    figure.set_size_inches(7, 7)
-    axes = figure.subplots()
-    nx.draw(
-        neighbourhood,
-        pos=nx.shell_layout(neighbourhood, [[centre], neighbours]),
-        ax=axes,
-        labels={node: str(genes[node]) for node in neighbourhood},
-        width=0.3 + 4 * weights / weights.max(initial=TINY),
-        node_color="#cfe0f5",
-        edge_color="grey",
-        font_size=8,
-    )
-    axes.set_title(f"the strongest neighbours of {genes[centre]}")
+    return PowerLaw(degrees, exponent=-slope, intercept=intercept, r_squared=pearson(log_degrees, log_shares) ** 2)

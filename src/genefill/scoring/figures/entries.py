@@ -1,0 +1,97 @@
+"""Predictions against the truth of the hidden entries, beside the solver's tuning."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from genefill.scoring.figures.style import BLUE, GREY, ORANGE, key_below, use_log_scale
+from genefill.scoring.figures.tuning import draw_setting, varied_settings
+from genefill.support.randomness import generator
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_POINTS = 20_000
+"""The scatter plot shows a sample of this many entries, since more would only be slower to draw."""
+
+LOG_AXES_FROM = 1000
+"""Positive values whose greatest is this many times their least, as intensities are, get logarithmic axes."""
+
+MOST_PANELS_ACROSS = 3
+"""More than this many in a row would be too small to read on a page."""
+
+
+class Predictions(NamedTuple):
+    """The true and the predicted value of each hidden entry, in the same units, and what they are, such as "count"."""
+
+    truth: np.ndarray
+    predicted: np.ndarray
+    quantity: str
+
+
+def draw_fit(
+    predictions: Predictions, tuning: pd.DataFrame | None, chosen: Mapping[str, Any], figure: "Figure"
+) -> None:
+    """The predictions, and a panel for each setting that was tuned."""
+    settings = [] if tuning is None else varied_settings(tuning, chosen)
+    panel_count = 1 + len(settings)
+    rows = math.ceil(panel_count / MOST_PANELS_ACROSS)
+    columns = math.ceil(panel_count / rows)
+    figure.set_size_inches(5 * columns, 5.2 * rows)
+    _draw_predictions(predictions, figure.add_subplot(rows, columns, 1))
+    if tuning is not None:
+        for place, setting in enumerate(settings, 2):
+            draw_setting(tuning, chosen, setting, tuning.columns[-1], figure.add_subplot(rows, columns, place))
+
+
+def _draw_predictions(predictions: Predictions, axes: "Axes") -> None:
+    total = len(predictions.truth)
+    shown = np.sort(generator(0, "figure").permutation(total)[:MOST_POINTS])
+    truth = predictions.truth[shown]
+    predicted = predictions.predicted[shown]
+    how_many = f"all {total:,}" if len(shown) == total else f"{len(shown):,} of {total:,}, at random"
+    axes.plot(truth, predicted, ".", color=BLUE, markersize=3, alpha=0.4, label=f"hidden entries ({how_many})")
+
+    both = np.concatenate([truth, predicted])
+    both = both[np.isfinite(both)]
+    ends = [both.min(), both.max()]
+    axes.plot(ends, ends, color=GREY, linewidth=1, label="predicted = true")
+
+    title = "Predicted against true\nEach dot is one hidden entry"
+    if predictions.quantity == "hidden count":
+        title = "Predicted against true\nEach dot is an entry that lost a molecule or more"
+        _draw_mean_of_positive_counts(both.max(), axes)
+
+    scale = ""
+    if predictions.quantity in ("count", "hidden count"):
+        scale = " (log scale above 1)"
+        _use_count_scale(axes)
+    elif both.min() > 0 and both.max() >= LOG_AXES_FROM * both.min():
+        scale = " (log scale)"
+        use_log_scale(axes, "x")
+        use_log_scale(axes, "y")
+    axes.set(
+        xlabel=f"true {predictions.quantity}{scale}", ylabel=f"predicted {predictions.quantity}{scale}", title=title
+    )
+    key_below(axes, markerscale=3)
+
+
+def _draw_mean_of_positive_counts(highest: float, axes: "Axes") -> None:
+    """Entries that lost nothing aren't listed. So a right prediction μ meets a mean truth of μ / (1 − e^−μ), not μ."""
+    expected = np.geomspace(0.01, highest, 200)
+    mean_if_positive = expected / -np.expm1(-expected)
+    label = "mean truth of such entries, if predictions are right"
+    axes.plot(mean_if_positive, expected, "--", color=ORANGE, linewidth=1, label=label)
+
+
+def _use_count_scale(axes: "Axes") -> None:
+    """Counts span decades, and a prediction may be 0."""
+    axes.set_xscale("symlog", linthresh=1, linscale=0.5)
+    axes.set_yscale("symlog", linthresh=1, linscale=0.5)
+    axes.autoscale_view()
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
