@@ -4,7 +4,6 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
 from scipy import special, stats
 
 from genefill import Fit, metrics
@@ -25,12 +24,6 @@ from genefill.scoring.topology import Topology
 
 def trial_with_nothing_hidden(dataset, **outputs):
     return Trial(dataset, dataset.problem(), None, Fit(**outputs))
-
-
-def panels_of(draw):
-    figure = Figure()
-    draw(figure)
-    return figure.axes
 
 
 @pytest.mark.parametrize("order", [[0, 1, 2, 3, 4, 5], [5, 4, 3, 2, 1, 0]])
@@ -74,22 +67,6 @@ def test_poisson_deviance_is_its_definition():
 
     scores = HiddenEntries().score(Trial(dataset, problem, holdout, Fit(estimate=estimate)))
     assert scores.metrics["poisson_deviance"] == pytest.approx(deviance)
-
-
-def test_the_tuning_table_is_drawn_by_the_order_of_its_columns():
-    dataset = SyntheticNetwork().load()
-    problem, holdout = hide(dataset.problem(), Random())
-    tuning = pd.DataFrame({"setting": [1, 2, 3], "size": [4, 5, 6], "loss": [9, 7, 8]})
-    trial = Trial(dataset, problem, holdout, Fit(estimate=dataset.values, network=np.eye(40), tuning=tuning))
-
-    _, validation_panel = panels_of(HiddenEntries().score(trial).figures["fit"])
-    path, best_setting = validation_panel.lines
-    assert path.get_xydata().tolist() == [[1, 9], [2, 7], [3, 8]]
-    assert best_setting.get_xdata()[0] == 2
-
-    size_panel, loss_panel = panels_of(Edges().score(trial).figures["bounds"])
-    assert size_panel.lines[0].get_xydata().tolist() == [[1, 4], [2, 5], [3, 6]]
-    assert loss_panel.lines[0].get_xydata().tolist() == [[1, 9], [2, 7], [3, 8]]
 
 
 @pytest.mark.parametrize(

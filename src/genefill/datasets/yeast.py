@@ -7,7 +7,7 @@ from genefill.data.labels import Aliases
 from genefill.data.priors import Annotations, Prior
 from genefill.datasets.downloads import fetch
 from genefill.io import links, ontology
-from genefill.io.opening import lines_of
+from genefill.io.complexes import read_complexes
 
 E_MAP_PAPERS = (16269340, 17314980, 19269370, 20526336)
 """The PubMed ids of the four yeast maps. An annotation that cites one may have been read off its scores."""
@@ -29,12 +29,8 @@ def go_with_ancestors() -> Prior:
 
 
 def complexes() -> Prior:
-    """CYC2008's protein complexes. After a header, each line has an ORF, the gene's name and its complex."""
-    lines = [line for line in lines_of(fetch("priors/CYC2008_complex.tab.txt")) if line.strip()]
-    rows = [line.split("\t") for line in lines[1:]]
-    orfs = [row[0] for row in rows]
-    complex_names = [row[2].strip() for row in rows]
-    return _with_aliases(Annotations.of(orfs, complex_names))
+    """CYC2008's protein complexes."""
+    return _with_aliases(read_complexes(fetch("priors/CYC2008_complex.tab.txt")))
 
 
 def lee_binding() -> Prior:

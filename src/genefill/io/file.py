@@ -10,19 +10,22 @@ import pandas as pd
 from pydantic import BeforeValidator
 
 from genefill.data.dataset import Axis, Dataset, Kind
+from genefill.data.labels import Aliases
 from genefill.data.layers import is_anndata
-from genefill.data.priors import Annotations, Prior
+from genefill.data.priors import Prior
+from genefill.io.aliases import read_aliases, with_aliases
 from genefill.io.cells import is_number
+from genefill.io.complexes import read_complexes
 from genefill.io.groups import with_groups
 from genefill.io.inputs import Input, listed_genes
-from genefill.io.links import read_gold, read_priors
+from genefill.io.links import priors_with_aliases, read_priors
 from genefill.io.lookup import records_by_label
-from genefill.io.ontology import read_gaf
+from genefill.io.ontology import propagated, read_gaf
 from genefill.io.orientation import gene_axis
 from genefill.io.reading import read
-from genefill.io.records import numbers_in, records_of
 from genefill.io.table import Table
 from genefill.io.time_series import with_series
+from genefill.io.truths import bulk_levels, differential_genes, gold_by_label
 from genefill.support.errors import Refusal
 from genefill.support.options import LogBase
 
@@ -57,19 +60,25 @@ class File:
     complexes: Path | None = None
     bulk: Path | None = None
     differential: Path | None = None
+    ontology: Path | None = None
 
     def load(self) -> Dataset:
         return self.read().dataset
 
     def read(self) -> Input:
         content = read(self.path.expanduser(), self.layer, self.missing, self.annotation_columns)
-        priors = read_priors(self.networks, self.binding, self.aliases)
+        priors = read_priors(self.networks, self.binding, aliases=None)
+        aliases: Aliases = {}
+        if self.aliases is not None:
+            aliases = read_aliases(self.aliases)
+            if priors or not self._has_truths_by_gene():
+                priors = priors_with_aliases(priors, aliases)
         source = self._input_of(content, priors)
         source = with_groups(source, self.groups, may_turn=source.orientation_guessed).with_genes(self.add_genes)
         source = source.changed(log_base=self.log_base, regulators=listed_genes(source.dataset, self.regulators))
         if self.time:
             source = replace(source, dataset=with_series(source.dataset, self.time))
-        return source.changed(truths=self._truths(source))
+        return source.changed(truths=self._truths(source, aliases))
 
     def _input_of(self, content: Any, priors: Mapping[str, Prior]) -> Input:
         if isinstance(content, Table):
@@ -99,22 +108,29 @@ class File:
         guessed = axis is None and dataset.kind != "interactions"
         return Input(dataset, table=table, orientation_guessed=guessed, notes=_notes_on(table))
 
-    def _truths(self, source: Input) -> dict[str, Any]:
+    def _has_truths_by_gene(self) -> bool:
+        return any(truth is not None for truth in (self.gold, self.go, self.complexes, self.bulk, self.differential))
+
+    def _truths(self, source: Input, aliases: Aliases) -> dict[str, Any]:
+        if self.ontology and not self.go:
+            raise Refusal("dataset.ontology names the terms of dataset.go, which wasn't given")
+        genes = source.dataset.columns
         truths: dict[str, Any] = {}
         if self.labels:
             truths["labels"] = _cell_types(source, self.labels)
         if self.gold is not None:
-            truths["gold"] = read_gold(self.gold)
+            truths["gold"] = gold_by_label(self.gold, genes, aliases)
         if self.go:
-            truths["go"] = read_gaf(self.go.expanduser())
+            go = read_gaf(self.go.expanduser())
+            if self.ontology:
+                go = propagated(go, self.ontology.expanduser())
+            truths["go"] = with_aliases(go, aliases)
         if self.complexes:
-            members, _ = records_of(self.complexes)
-            truths["complexes"] = Annotations.of(members.iloc[:, 0], members.iloc[:, 1])
+            truths["complexes"] = with_aliases(read_complexes(self.complexes), aliases)
         if self.bulk:
-            levels = records_by_label(self.bulk, source.dataset.columns).fillna("")
-            truths["bulk"] = numbers_in(levels, levels.columns[1], str(self.bulk))
+            truths["bulk"] = bulk_levels(self.bulk, genes, aliases)
         if self.differential:
-            truths["differential"] = listed_genes(source.dataset, self.differential)
+            truths["differential"] = differential_genes(self.differential, genes, aliases)
         return truths
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from genefill.data.labels import Aliases
 from genefill.data.priors import BINDING, Annotations, Network, Prior
 from genefill.io.aliases import read_aliases, with_aliases
 from genefill.io.edges import (
@@ -163,8 +164,6 @@ def read_gold(source: Any) -> pd.DataFrame:
 def read_priors(networks: Any, binding: Any, aliases: Any) -> dict[str, Prior]:
     """`networks` is one source, a list of them (each named after its file), or a mapping from names to sources."""
     sources = _sources_by_name(networks)
-    if aliases is not None and not sources and binding is None:
-        raise Refusal("aliases match the genes of a network to the matrix's, and no network was given")
     if BINDING in sources:
         raise Refusal(f"a network can't be named {BINDING!r}")
 
@@ -173,8 +172,13 @@ def read_priors(networks: Any, binding: Any, aliases: Any) -> dict[str, Prior]:
         priors[BINDING] = read_binding(binding)
     if aliases is None:
         return priors
-    other_names = read_aliases(aliases)
-    return {name: with_aliases(prior, other_names) for name, prior in priors.items()}
+    return priors_with_aliases(priors, read_aliases(aliases))
+
+
+def priors_with_aliases(priors: Mapping[str, Prior], aliases: Aliases) -> dict[str, Prior]:
+    if not priors:
+        raise Refusal("aliases match the genes of a network to the matrix's, and no network was given")
+    return {name: with_aliases(prior, aliases) for name, prior in priors.items()}
 
 
 def _sources_by_name(networks: Any) -> Mapping[Any, Any]:

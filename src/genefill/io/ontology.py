@@ -128,5 +128,7 @@ def _read_obo(path: Path) -> _Ontology:
             titles[term] = f"{term} {value}"
         elif tag == "is_a" or (tag == "relationship" and value.startswith("part_of ")):
             parent = value.removeprefix("part_of ").split()[0]
-            parents[term].append(parent)
+            parents.setdefault(term, []).append(parent)
+    if not any(term.startswith("GO:") for term in titles):
+        raise Refusal(f"{path} names no GO term; the ontology must be an OBO file, such as go-basic.obo")
     return _Ontology(parents, titles)

@@ -74,10 +74,17 @@ class Scorer(Protocol):
 
     Attributes:
         needs: What it can't run without: outputs of the solver, truths of the dataset, a kind of data, or
-            "holdout". It may also set ``reads``, the truths that it uses if they are there.
+            "holdout". It may also set ``reads``, the truths that it uses if they are there, and
+            ``genes_in``, the axis on which it looks up their genes, to have their coverage checked and recorded.
     """
 
     @property
     def needs(self) -> tuple[str, ...]: ...
 
     def score(self, trial: Trial) -> Scores: ...
+
+
+def truths_of(scorer: Scorer, dataset: Dataset) -> list[str]:
+    """The names of the dataset's truths that a scorer uses."""
+    used = {*getattr(scorer, "needs", ()), *getattr(scorer, "reads", ())}
+    return [name for name in dataset.truths if name in used]

@@ -53,6 +53,7 @@ class Clustering:
 
     needs = ("estimate", "interactions")
     reads = ("complexes", "go")
+    genes_in = "rows"
 
     def score(self, trial: Trial) -> Scores:
         problem = trial.problem
@@ -110,6 +111,8 @@ def _complex_recovery(correlations: np.ndarray, genes: pd.Index, complexes: Anno
     same_gene = (matched_genes @ matched_genes.T).toarray() > 0
     pairs = np.triu(in_a_complex[:, None] & in_a_complex & ~same_gene, 1)
     share_a_complex = (membership @ membership.T).toarray()[pairs] > 0
+    if share_a_complex.all():  # With no other pair to rank below them, any order would score 1.
+        return {"complex_aupr": np.nan, "complex_auroc": np.nan}
     return {
         "complex_aupr": aupr(share_a_complex, correlations[pairs]),
         "complex_auroc": auroc(share_a_complex, correlations[pairs]),

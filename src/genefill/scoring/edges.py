@@ -13,7 +13,6 @@ from genefill.metrics import aupr, auroc
 from genefill.scoring.base import Scores, Trial
 from genefill.scoring.figures.networks import draw_precision_recall
 from genefill.scoring.figures.tuning import draw_outcomes
-from genefill.support.errors import Refusal
 
 MOST_EDGES = 1_000_000
 """The table keeps only the strongest edges, since a dense network has one for every pair of genes."""
@@ -30,6 +29,7 @@ class Edges:
 
     needs = ("network",)
     reads = ("gold",)
+    genes_in = "columns"
 
     def score(self, trial: Trial) -> Scores:
         table = _strongest_edges(trial.fit.network, trial.problem.columns)
@@ -52,7 +52,7 @@ def _strongest_edges(network: Any, genes: pd.Index) -> pd.DataFrame:
 def _against_gold(trial: Trial) -> Scores:
     """Scores the edges as directed, and again as undirected, where a pair has the stronger of its two weights."""
     genes = trial.problem.columns
-    is_true = _gold_adjacency(trial.dataset.truths["gold"], genes)
+    is_true = gold_adjacency(trial.dataset.truths["gold"], genes).toarray() > 0
     strength = np.abs(np.asarray(trial.fit.network))
     possible_edges = ~np.eye(len(genes), dtype=bool)
     if trial.problem.regulators is not None:
@@ -69,15 +69,11 @@ def _against_gold(trial: Trial) -> Scores:
     return Scores(metrics=metrics, figures={"precision_recall": draw})
 
 
-def _gold_adjacency(gold: pd.DataFrame, genes: pd.Index) -> np.ndarray:
-    """Regulators × targets, true where the gold standard has an edge."""
+def gold_adjacency(gold: pd.DataFrame, genes: pd.Index) -> sparse.csr_array:
+    """Regulators × targets, positive where the gold standard has an edge."""
     sources = matches(genes, pd.Index(gold["source"]), {})
     targets = matches(genes, pd.Index(gold["target"]), {})
-    is_true = (sources @ targets.T).toarray() > 0
-    if not is_true.any():
-        example = " → ".join(map(str, gold.iloc[0]))
-        raise Refusal(f"no edge of the gold standard, such as {example}, is between the genes")
-    return is_true
+    return sources @ targets.T
 
 
 def _ranking_metrics(is_true: np.ndarray, strength: np.ndarray) -> dict[str, float]:

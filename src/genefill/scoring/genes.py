@@ -69,6 +69,7 @@ class Zeros:
 
     needs = ("estimate", "counts", "bulk")
     reads = ("silent", "labels")
+    genes_in = "columns"
 
     def score(self, trial: Trial) -> Scores:
         sample = CellSample.of(trial, self.most_cells)
@@ -119,6 +120,7 @@ class Differential:
     most_cells: Count = 2000
 
     needs = ("estimate", "counts", "labels", "differential")
+    genes_in = "columns"
 
     def score(self, trial: Trial) -> Scores:
         from scipy.stats import false_discovery_control

@@ -74,6 +74,7 @@ class Modules:
 
     needs = ("modules",)
     reads = ("go", "planted")
+    genes_in = "columns"
 
     def score(self, trial: Trial) -> Scores:
         modules = _Membership.of(trial.fit, trial.problem.columns)
@@ -118,7 +119,7 @@ def _member_table(modules: _Membership) -> pd.DataFrame:
 
 
 def _factor_scores(modules: _Membership, binding: Annotations) -> Scores:
-    """Each module's transcription factors, and the share of its members that one of them binds."""
+    """Each module's transcription factors with their p-values, and the share of its members that one of them binds."""
     is_bound = binding.features(modules.genes).toarray() > 0  # genes × factors
     target_counts = modules.is_member.astype(np.float32) @ is_bound  # modules × factors
     is_module_factor = target_counts >= FEWEST_TARGETS
@@ -126,14 +127,7 @@ def _factor_scores(modules: _Membership, binding: Annotations) -> Scores:
     bound_members = (modules.is_member & bound_by_module_factor).sum(axis=1)
     module_sizes = modules.is_member.sum(axis=1)
 
-    module, factor = is_module_factor.nonzero()
-    table = pd.DataFrame(
-        {
-            "module": modules.names[module],
-            "factor": binding.terms[factor],
-            "targets": target_counts[module, factor].astype(int),
-        }
-    )
+    table = _enriched(modules, binding).rename(columns={"term": "factor", "genes": "targets"})
     return Scores(
         metrics={
             "factors_per_module": is_module_factor.sum(axis=1).mean(),
@@ -144,11 +138,16 @@ def _factor_scores(modules: _Membership, binding: Annotations) -> Scores:
 
 
 def _go_scores(modules: _Membership, go: Annotations) -> Scores:
-    """The GO terms that are enriched in each module, against the background of the modelled genes."""
-    terms = enrichment(modules.is_member[:, modules.is_modelled], modules.genes[modules.is_modelled], go)
-    terms = terms[terms.p < GO_P_VALUE]
-    table = terms.assign(group=modules.names[terms.group]).rename(columns={"group": "module"})
+    """The GO terms that are enriched in each module."""
+    terms = _enriched(modules, go)
+    table = terms[terms.p < GO_P_VALUE].reset_index(drop=True)
     return Scores(metrics={"go_terms_per_module": len(table) / len(modules.names)}, tables={"module_terms": table})
+
+
+def _enriched(modules: _Membership, annotations: Annotations) -> pd.DataFrame:
+    """Each term that a module's members share, tested against the background of the modelled genes."""
+    terms = enrichment(modules.is_member[:, modules.is_modelled], modules.genes[modules.is_modelled], annotations)
+    return terms.assign(group=modules.names[terms.group]).rename(columns={"group": "module"})
 
 
 def _recovery(modules: _Membership, planted: Annotations) -> float:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from genefill.data.dataset import Dataset
-from genefill.scoring.base import Scorer
+from genefill.scoring.base import Scorer, truths_of
 from genefill.scoring.cells import CellTypes
+from genefill.scoring.coverage import TruthCoverage
 from genefill.scoring.edges import Edges
 from genefill.scoring.entries import HiddenEntries
 from genefill.scoring.modules import Modules
@@ -19,6 +20,8 @@ def select(
     asked: Mapping[str, Mapping[str, Any]], dataset: Dataset, outputs: tuple[str, ...], hides: bool
 ) -> tuple[list[Scorer], list[str]]:
     """The scorers that apply, and a note for each that was asked for and doesn't.
+
+    A truth that covers too few genes is refused here, before any time is spent on solving.
 
     Args:
         asked: The config of each scorer that was asked for, by name.
@@ -38,13 +41,13 @@ def select(
             notes.append(f"the scorer {name} was left out: it needs {' and '.join(lacking)}")
         else:
             scorers.append(scorer)
+    coverage = TruthCoverage.of(scorers, dataset)
+    if coverage.covered:
+        scorers.append(coverage)
     return scorers, notes
 
 
 def truths_read(scorers: list[Scorer], dataset: Dataset) -> list[str]:
     """The names of the dataset's truths that these scorers use. The others need never be loaded."""
-    used: set[str] = set()
-    for scorer in scorers:
-        used.update(getattr(scorer, "needs", ()))
-        used.update(getattr(scorer, "reads", ()))
+    used = {name for scorer in scorers for name in truths_of(scorer, dataset)}
     return [name for name in dataset.truths if name in used]

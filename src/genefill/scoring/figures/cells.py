@@ -60,7 +60,8 @@ def draw_cell_maps(maps: Mapping[str, CellMap], labels: np.ndarray, figure: "Fig
 def draw_dispersion(variations: Mapping[str, Variation], figure: "Figure") -> None:
     """`variations` are by stage, "Before" and "After"."""
     means = np.concatenate([variation.mean for variation in variations.values()])
-    ends = np.array([means.min(initial=1), means.max(initial=1)])
+    # The line of Poisson sampling spans the genes, and has a length even if none varies.
+    ends = np.array([means.min(initial=0.5), means.max(initial=2)])
     figure.set_size_inches(10, 5.2)
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
     for axes, (stage, variation) in zip(panels, variations.items(), strict=True):
@@ -69,8 +70,9 @@ def draw_dispersion(variations: Mapping[str, Variation], figure: "Figure") -> No
         axes.plot(ends, ends**-0.5, color=ORANGE, linewidth=1, label="Poisson sampling alone: 1/√mean")
         axes.set(title=f"{stage} imputation", xlabel="mean normalised count", ylabel="coefficient of variation")
         key_below(axes, markerscale=3)
-    use_log_scale(axes, "x")
-    use_log_scale(axes, "y")
+    for axes in panels:
+        use_log_scale(axes, "x")
+        use_log_scale(axes, "y")
     figure.suptitle("Variation between cells. Each dot is one gene")
 
 

@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 MOST_POINTS = 20_000
 """The scatter plot shows a sample of this many entries, since more would only be slower to draw."""
 
-LOG_AXES_FROM = 1000
-"""Positive values whose greatest is this many times their least, as intensities are, get logarithmic axes."""
+LOG_AXES_FROM = 30
+"""Positive values whose greatest is this many times their median, as intensities are, get logarithmic axes."""
+
+MOST_TICKS = 7
+"""Numbers such as 1e+06 would overlap if an axis had more."""
 
 MOST_PANELS_ACROSS = 3
 """More than this many in a row would be too small to read on a page."""
@@ -66,17 +69,15 @@ def _draw_predictions(predictions: Predictions, axes: "Axes") -> None:
         title = "Predicted against true\nEach dot is an entry that lost a molecule or more"
         _draw_mean_of_positive_counts(both.max(), axes)
 
-    scale = ""
+    axes.set(xlabel=f"true {predictions.quantity}", ylabel=f"predicted {predictions.quantity}", title=title)
     if predictions.quantity in ("count", "hidden count"):
-        scale = " (log scale above 1)"
-        _use_count_scale(axes)
-    elif both.min() > 0 and both.max() >= LOG_AXES_FROM * both.min():
-        scale = " (log scale)"
-        use_log_scale(axes, "x")
-        use_log_scale(axes, "y")
-    axes.set(
-        xlabel=f"true {predictions.quantity}{scale}", ylabel=f"predicted {predictions.quantity}{scale}", title=title
-    )
+        _use_log_scales_above(1, axes)
+    elif truth.min() > 0 and truth.max() >= LOG_AXES_FROM * np.median(truth):
+        if both.min() > 0:
+            use_log_scale(axes, "x")
+            use_log_scale(axes, "y")
+        else:
+            _use_log_scales_above(10 ** np.floor(np.log10(truth.min())), axes)
     key_below(axes, markerscale=3)
 
 
@@ -88,10 +89,12 @@ def _draw_mean_of_positive_counts(highest: float, axes: "Axes") -> None:
     axes.plot(mean_if_positive, expected, "--", color=ORANGE, linewidth=1, label=label)
 
 
-def _use_count_scale(axes: "Axes") -> None:
-    """Counts span decades, and a prediction may be 0."""
-    axes.set_xscale("symlog", linthresh=1, linscale=0.5)
-    axes.set_yscale("symlog", linthresh=1, linscale=0.5)
+def _use_log_scales_above(threshold: float, axes: "Axes") -> None:
+    """For truths that span decades, where a prediction may be 0 or less. Both axes are linear near 0."""
+    axes.set_xscale("symlog", linthresh=threshold, linscale=0.7)
+    axes.set_yscale("symlog", linthresh=threshold, linscale=0.7)
     axes.autoscale_view()
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")
+        axis.set_label_text(f"{axis.get_label_text()} (log scale above {threshold:g})")
+    axes.locator_params(numticks=MOST_TICKS)

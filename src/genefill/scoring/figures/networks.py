@@ -66,14 +66,14 @@ def draw_degrees(degree_shares: pd.Series, power_law: PowerLaw | None, figure: "
             f"power law, from the commonest degree up: exponent {power_law.exponent:.2f}, R² {power_law.r_squared:.2f}"
         )
         axes.plot(power_law.degrees, fitted_shares, color=ORANGE, label=label)
-    if len(degree_shares):
-        use_log_scale(axes, "x")
-        use_log_scale(axes, "y")
     axes.set(
         title="Degrees of the network, taken as undirected\nEach dot is all the genes of one degree",
         xlabel="degree (number of neighbours)",
-        ylabel="share of the genes that have a neighbour",
+        ylabel="share of the linked genes",
     )
+    if len(degree_shares):
+        use_log_scale(axes, "x")
+        use_log_scale(axes, "y")
     key_below(axes)
 
 
@@ -103,11 +103,11 @@ def draw_neighbourhood(graph: "nx.Graph", centre: int, genes: pd.Index, figure: 
             axes.plot(x, y, color=GREY, linewidth=width_of(weight), alpha=0.6, zorder=1)
     key = axes.plot(0, 0, "o", color=ORANGE, markersize=14, zorder=3, label=name)
     key += axes.plot(*ring.T, "o", color=BLUE, markersize=9, zorder=3, label="a neighbour")
-    for node, angle, place in zip(neighbours, np.degrees(angles), ring, strict=True):
+    for node, angle, (x, y) in zip(neighbours, np.degrees(angles), 1.06 * ring, strict=True):
         # Names point outward, and those on the left are turned over so that none is upside down.
         rotation, side = (90 - angle, "left") if angle <= 180 else (270 - angle, "right")
         label = shortened(genes[node])
-        axes.text(*1.06 * place, label, rotation=rotation, rotation_mode="anchor", ha=side, va="center", fontsize=8)
+        axes.text(x, y, label, rotation=rotation, rotation_mode="anchor", ha=side, va="center", fontsize=8)
 
     if edges:
         key.append(Line2D([], [], color=ORANGE, label=f"an edge of {name}"))

@@ -39,7 +39,7 @@ def key_below(axes: "Axes", **options: Any) -> None:
 
 
 def use_log_scale(axes: "Axes", side: Literal["x", "y"]) -> None:
-    """Numbered in plain figures. Call it after drawing, since the numbers depend on the axis's range."""
+    """Numbered in plain figures. Call it after drawing and labelling: it reads the range, and adds to the label."""
     from matplotlib.ticker import LogLocator, NullFormatter
 
     axes.set(**{f"{side}scale": "log"})
@@ -49,6 +49,7 @@ def use_log_scale(axes: "Axes", side: Literal["x", "y"]) -> None:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter(NullFormatter())
+    axis.set_label_text(f"{axis.get_label_text()} (log scale)")
 
 
 def shortened(label: object) -> str:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-LOG_AXIS_FROM = 20
+LOG_AXIS_FROM = 10
 """A setting whose greatest value is this many times its least was searched by factors, so its axis is logarithmic."""
 
 OUTCOME_NAMES = {
@@ -59,21 +59,21 @@ def draw_setting(tuning: pd.DataFrame, chosen: Mapping[str, Any], setting: str, 
         axes.plot(path.x, path.y, style, color=BLUE, markersize=4, label=label)
     if not others_as_chosen.all():
         rest = ~others_as_chosen
-        label = "tried, with other settings"
+        label = "tried, with other settings changed too"
         axes.plot(values[rest], tuning[outcome][rest], "o", color=GREY, fillstyle="none", markersize=4, label=label)
 
     name = setting.replace("_", " ")
     if setting in chosen:
-        choice = chosen[setting] if is_numeric else str(chosen[setting])
+        choice: Any = chosen[setting] if is_numeric else str(chosen[setting])
         in_words = f"{choice:.4g}" if is_numeric else choice
         axes.axvline(choice, color=ORANGE, linestyle="--", linewidth=1, label=f"chosen: {name} = {in_words}")
-    if is_numeric:
-        _scale_setting(values, axes)
     axes.set(
         xlabel=name,
         ylabel=OUTCOME_NAMES.get(outcome, outcome.replace("_", " ")),
         title=f"Tuning of {name}\nEach dot is one trial",
     )
+    if is_numeric:
+        _scale_setting(values, axes)
     key_below(axes)
 
 
