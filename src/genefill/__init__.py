@@ -4,12 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from genefill.api import assess, complete, draw, fit, run
+    from genefill.api import assess, complete, draw, fit, results, run
     from genefill.data.dataset import Dataset, Problem
     from genefill.data.fit import Fit
     from genefill.support.errors import Refusal
 
-__all__ = ["Dataset", "Fit", "Problem", "Refusal", "assess", "complete", "draw", "fit", "run", "testing", "validation"]
+__all__ = [
+    "Dataset",
+    "Fit",
+    "Problem",
+    "Refusal",
+    "assess",
+    "complete",
+    "draw",
+    "fit",
+    "results",
+    "run",
+    "testing",
+    "validation",
+]
 
 _MODULES = {
     "Dataset": "data.dataset",
@@ -20,6 +33,7 @@ _MODULES = {
     "complete": "api",
     "draw": "api",
     "fit": "api",
+    "results": "api",
     "run": "api",
 }
 

@@ -1,20 +1,19 @@
 """`genefill run`: one run or a sweep, and what is printed about it."""
 
+import shlex
 import sys
 from argparse import Namespace
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from genefill.runs.hydra.composer import Composer, Plan
 from genefill.support.display import aligned, number
+from genefill.support.errors import Refusal
 
 if TYPE_CHECKING:
     from genefill.runs.pipeline import Result
     from genefill.runs.sweeps.sweep import Sweep
     from genefill.runs.sweeps.worker import Outcome
-
-MOST_SCORE_ROWS = 40
-"""A sweep with more settings than fit on a screen prints no scores. `genefill report` has them."""
 
 
 def main(options: Namespace) -> int:
@@ -35,9 +34,11 @@ def _run_sweep(plan: Plan) -> int:
     for note in plan.notes:
         print(f"note: {note}")
     result = sweep(plan)
-    _show_mean_scores(result)
     show_sweep(result)
-    print(f"To compare them: genefill report {plan.jobs[0].experiment}")
+    leaderboard = _publish_leaderboard(result)
+    if leaderboard:
+        print(f"\n{leaderboard}")
+        print(f"For more: genefill report {shlex.quote(plan.jobs[0].experiment)}. For the dashboard: genefill ui")
 
     all_skipped = len(result.having("skipped")) == len(plan.jobs)
     if result.having("failed") or result.trouble or all_skipped:
@@ -58,21 +59,20 @@ def _show_run(result: "Result") -> None:
     print(f"MLflow run {result.run_id}; files in {result.folder}")
 
 
-def _show_mean_scores(result: "Sweep") -> None:
-    """Print each setting's headline metric, as a mean over its seeds."""
-    from genefill.metrics import headline
+def _publish_leaderboard(result: "Sweep") -> str:
+    """Give the sweep's parent its leaderboard and report, and return what to print of them."""
+    from genefill.report import sweep_page, terminal
+    from genefill.report.comparison import Comparison
+    from genefill.report.runs import tabulate
 
-    scores: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for outcome in result.outcomes:
-        metric = headline(outcome.metrics)
-        if metric:
-            scores[outcome.job.name_without_seed, metric].append(outcome.metrics[metric])
-    rows = [
-        [setting, metric, number(sum(values) / len(values)), f"n={len(values)}"]
-        for (setting, metric), values in scores.items()
-    ]
-    if 0 < len(rows) <= MOST_SCORE_ROWS:
-        print(aligned(rows))
+    if result.trouble or not (result.having("finished") or result.having("reused")):
+        return ""
+    try:
+        comparison = Comparison.of(tabulate(result.stored_runs()))
+        page = sweep_page.publish(comparison, result.store, result.parent, result.folder)
+    except Refusal as reason:
+        return f"There is no leaderboard: {reason}"
+    return f"{terminal.as_text(comparison, with_details=False)}\n\nThe report is {page}"
 
 
 def show_sweep(result: "Sweep") -> None:

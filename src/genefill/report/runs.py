@@ -1,115 +1,150 @@
-"""An experiment's runs as one table, labelled by the settings that tell them apart."""
+"""An experiment's runs as one table, with those left out that would make a comparison false."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import pandas as pd
+
+from genefill.report.labels import CHECKSUM, CONDITION, SETTING, parameters_of, settings_of
+from genefill.support.display import listed
+from genefill.support.errors import Refusal
+from genefill.tracking import tag_names
 
 if TYPE_CHECKING:
     from genefill.tracking.store import StoredRun
 
-CONDITION = ["dataset", "pattern", "fraction"]
-"""The labels that make a condition. Solvers are compared within one, where the same seed means the same mask."""
-
-CHECKSUM_DIGITS = 8
-"""The digits of the data's checksum that a label shows: enough to tell apart the versions of one file."""
-
-PACKAGED_MODULE = r"^genefill[.:](\w+[.:])*"
-"""Matches all but the class's name in the import path of one of genefill's own classes."""
+UNRECORDED = "unrecorded "
+"""Starts the version of a stored run that has no checksum of its code and priors, but only a commit."""
 
 
-class RunTable(NamedTuple):
-    """Two frames with the same index, and a row for each run.
+@dataclass(frozen=True)
+class RunTable:
+    """The runs that count. The three frames have the same index, and a row for each run.
 
     Attributes:
         labels: The columns dataset, pattern, fraction, solver, seed, status and run_id.
+        params: A column of text for each parameter and tuned value.
         metrics: A column for each metric. A run that didn't finish has NaN throughout.
+        notes: Sentences on the runs that were left out, or that a reader should know more of.
     """
 
     labels: pd.DataFrame
+    params: pd.DataFrame
     metrics: pd.DataFrame
+    notes: list[str]
+
+    def tidy(self) -> pd.DataFrame:
+        """All three frames as one, with numbers as numbers."""
+        params = self.params.drop(columns=["seed", CHECKSUM]).dropna(axis="columns", how="all")
+        labels = self.labels.assign(seed=_typed(self.labels.seed))
+        metrics = self.metrics.rename(columns={name: f"metrics.{name}" for name in labels})
+        return pd.concat([labels, params.apply(_typed), metrics], axis="columns").reset_index(drop=True)
 
 
 def tabulate(runs: Iterable["StoredRun"]) -> RunTable:
-    """The latest run of each setting and seed, so that none counts twice. A sweep's own run has no solver."""
-    ended = [run for run in runs if "genefill.solver" in run.data.tags and run.info.status != "RUNNING"]
+    """The latest run of each setting and seed, and only of the setting's latest version, so that none is pooled."""
+    children = [run for run in runs if "genefill.solver" in run.data.tags]  # A sweep's own run has no solver.
+    ended = sorted((run for run in children if run.info.status != "RUNNING"), key=lambda run: run.info.start_time)
     if not ended:
-        return RunTable(pd.DataFrame(), pd.DataFrame())
-    labels = _labels(ended)
+        raise Refusal("the experiment has no run that has ended")
+    tags = pd.DataFrame([run.data.tags for run in ended])
+    params = parameters_of(ended, tags)
+    labels = settings_of(params).assign(
+        seed=params.seed, status=[run.info.status for run in ended], run_id=[run.info.run_id for run in ended]
+    )
     metrics = pd.DataFrame([run.data.metrics for run in ended], dtype=float)
     metrics = metrics.drop(columns="objective", errors="ignore")  # It is a curve, and not a score.
     metrics = metrics.where(labels.status == "FINISHED", axis=0)
-    latest = _latest_of_repeats(labels, [run.info.start_time for run in ended])
-    return RunTable(labels.loc[latest], metrics.loc[latest])
+
+    every_run = labels.assign(version=[_version(run) for run in ended], mask=tags.get(tag_names.MASK))
+    outdated = _differs_from_latest(every_run, "version", SETTING)
+    outdated |= _differs_from_latest(every_run, "mask", [*CONDITION, "seed"])
+    counted = _latest_of_repeats(every_run[~outdated])
+
+    notes = _notes_on_left_out(every_run[outdated], (~outdated).sum() - len(counted), len(children) - len(ended))
+    notes += _notes_on_counted(counted.assign(code=tags.get(tag_names.CODE), converged=metrics.get("converged")))
+    return RunTable(labels.loc[counted.index], params.loc[counted.index], metrics.loc[counted.index], notes)
 
 
-def _labels(runs: list["StoredRun"]) -> pd.DataFrame:
-    params = _parameters(runs)
-    tags = pd.DataFrame([run.data.tags for run in runs])
-    # The fraction has a column of its own, so it is no part of the pattern's label.
-    fraction = params.pop("missingness.fraction")
-    params["dataset.checksum"] = _checksums_where_data_changed(tags, _options(params, "dataset"))
-    return pd.DataFrame(
-        {
-            "dataset": _with_varying_options(tags["genefill.dataset"], _options(params, "dataset")),
-            "pattern": _with_varying_options(tags["genefill.missingness"], _options(params, "missingness")),
-            "fraction": pd.to_numeric(fraction, errors="coerce").fillna(0.0),
-            "solver": _with_varying_options(tags["genefill.solver"], _options(params, "solver")),
-            "seed": params.seed,
-            "status": [run.info.status for run in runs],
-            "run_id": [run.info.run_id for run in runs],
-        }
-    )
+def _version(run: "StoredRun") -> str | None:
+    """What stands for a run's code and priors. It is None if the run failed before they were loaded.
 
-
-def _parameters(runs: list["StoredRun"]) -> pd.DataFrame:
-    """A column of text for each parameter, in alphabetical order.
-
-    A `_target_` of genefill's own is cut to its class's name, because versions of genefill keep one class in
-    different modules. A plug-in keeps its whole path, since there another module may well mean another method.
+    Runs from genefill 0.1.0 have no version. In a sweep their key covers the same, and otherwise their commit must do.
     """
-    params = pd.DataFrame([run.data.params for run in runs])
-    for key in params.columns:
-        if key.endswith("._target_"):
-            params[key] = params[key].str.replace(PACKAGED_MODULE, "", regex=True)
-    return params.reindex(columns=sorted({"seed", "missingness.fraction", *params.columns}))
+    tags = run.data.tags
+    if tag_names.VERSION in tags:
+        return tags[tag_names.VERSION]
+    if tag_names.KEY in tags:
+        fingerprint, _, _seed = tags[tag_names.KEY].partition("-")
+        return fingerprint
+    if run.info.status == "FINISHED":
+        return f"{UNRECORDED}{tags.get('mlflow.source.git.commit')} {tags.get('genefill.versions')}"
+    return None
 
 
-def _options(params: pd.DataFrame, group: str) -> pd.DataFrame:
-    """The options that were configured for one group. Tuned values are under `chosen`, and so never among these."""
-    prefix = f"{group}."
-    keys = [key for key in params if key.startswith(prefix) and key != f"{group}.name"]
-    return params[keys].rename(columns=lambda key: key.removeprefix(prefix)).fillna("unset")
+def _differs_from_latest(runs: pd.DataFrame, column: str, within: list[str]) -> pd.Series:
+    """Which runs have another value than the last of their group, where both are known. Interrupted runs set none."""
+    values = runs[column].where(runs.status != "KILLED")
+    latest = values.groupby([runs[label] for label in within], dropna=False).transform("last")
+    return runs[column].notna() & latest.notna() & (runs[column] != latest)
 
 
-def _checksums_where_data_changed(tags: pd.DataFrame, dataset_options: pd.DataFrame) -> pd.Series:
-    """The start of the data's checksum where one dataset config has stood for different data, and NaN elsewhere."""
-    checksums = tags.get("genefill.data_checksum", pd.Series(index=tags.index, dtype=object))
-    dataset_config = [tags["genefill.dataset"], *(dataset_options[option] for option in dataset_options)]
-    data_changed = checksums.groupby(dataset_config).transform("nunique") > 1
-    shortened = checksums.map(lambda checksum: checksum[:CHECKSUM_DIGITS], na_action="ignore")
-    return shortened.where(data_changed)
-
-
-def _with_varying_options(names: pd.Series, options: pd.DataFrame) -> pd.Series:
-    """Each name, followed by the options that vary among the runs of that name, as in "knn neighbours=5".
-
-    An option that is null, and so left to the solver, is not shown.
-    """
-    labels = names.copy()
-    for _, options_of_name in options.groupby(names):
-        varying = options_of_name.loc[:, options_of_name.nunique() > 1]
-        for option, values in varying.items():
-            shown = values[values != "None"]
-            labels[shown.index] += f" {option}=" + shown
-    return labels
-
-
-def _latest_of_repeats(labels: pd.DataFrame, start_times: list[int]) -> pd.Index:
-    """The one row that counts for each condition, solver and seed.
+def _latest_of_repeats(runs: pd.DataFrame) -> pd.DataFrame:
+    """The one run that counts for each setting and seed, of runs that are given oldest first.
 
     An interrupted run says nothing of its solver, so it counts only if no repeat of it ran to its end.
     """
-    ranked = labels.assign(ran_to_end=labels.status != "KILLED", started=start_times)
-    ranked = ranked.sort_values(["ran_to_end", "started"], kind="stable")
-    return ranked.drop_duplicates([*CONDITION, "solver", "seed"], keep="last").index
+    interrupted_first = runs.sort_values("status", key=lambda status: status != "KILLED", kind="stable")
+    return interrupted_first.drop_duplicates([*SETTING, "seed"], keep="last").sort_index()
+
+
+def _notes_on_left_out(outdated: pd.DataFrame, repeats: int, running: int) -> list[str]:
+    notes = []
+    if len(outdated):
+        notes.append(
+            f"Set aside: {count_of_runs(len(outdated))} of {listed(outdated.solver)}, made with other code, libraries, "
+            "priors or masks than the latest."
+        )
+    if repeats:
+        notes.append(f"Left out: {count_of_runs(repeats)} that a later run of the same setting and seed repeats.")
+    if running:
+        notes.append(f"Left out: {count_of_runs(running)} still running.")
+    return notes
+
+
+def _notes_on_counted(runs: pd.DataFrame) -> list[str]:
+    notes = []
+    unfinished = runs[runs.status != "FINISHED"]
+    if len(unfinished):
+        solvers = listed(unfinished.solver)
+        notes.append(f"Left out of the means: {count_of_runs(len(unfinished))} of {solvers} that didn't finish.")
+    unconverged = runs[runs.converged == 0]
+    if len(unconverged):
+        solvers = listed(unconverged.solver)
+        notes.append(f"Counted: {count_of_runs(len(unconverged))} of {solvers} that didn't converge.")
+
+    code_versions = runs.fillna({"code": UNRECORDED}).query("status == 'FINISHED'").groupby("solver").code.nunique()
+    if (code_versions > 1).any():
+        solvers = listed(code_versions.index[code_versions > 1])
+        notes.append(f"The rows of {solvers} come from more than one version of the code.")
+    unrecorded = runs[runs.version.map(lambda version: str(version).startswith(UNRECORDED))]
+    pooled = unrecorded[unrecorded.duplicated(SETTING, keep=False)]
+    if len(pooled):
+        notes.append(f"Pooled by commit alone: {count_of_runs(len(pooled))} with no checksum of their code and priors.")
+    return notes
+
+
+def count_of_runs(count: int) -> str:
+    return "1 run" if count == 1 else f"{count:,} runs"
+
+
+def _typed(texts: pd.Series) -> pd.Series:
+    """MLflow keeps parameters as text. A column of numbers, or of True and False, gets its type back."""
+    texts = texts.where(texts != "None")
+    if texts.dropna().isin(["True", "False"]).all():
+        return texts.map({"True": True, "False": False})
+    try:
+        return pd.to_numeric(texts)
+    except ValueError:
+        return texts

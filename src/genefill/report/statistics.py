@@ -1,137 +1,228 @@
-"""Means with confidence intervals, and paired tests between solvers on the same masks."""
+"""Means with confidence intervals, and paired t-tests between solvers on the same masks.
 
-import warnings
-from typing import NamedTuple
+The best solver is picked from the scores, so any pair of solvers might have been the one that is reported. Every pair
+is therefore tested, and Holm's correction is over all the tests of a report. The chance that a report calls any
+difference significant where there is none is then at most 5%.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtr, stdtrit
 
 from genefill.metrics import direction
-from genefill.report.runs import CONDITION
+from genefill.report.labels import CONDITION, SETTING
+
+LEVEL = 0.05
+"""The chance of any false finding in a report, and the share of confidence intervals that miss."""
 
 FEWEST_PAIRS = 6
-"""With fewer, a two-sided signed-rank test can't reach p < 0.05 whatever the scores."""
+"""With fewer masks, a t-test's far tail, where corrected p-values lie, rests on normality that nothing can check."""
 
-UPPER_QUANTILE = 0.975
-"""The quantile of Student's t that bounds a two-sided 95% confidence interval."""
+ROUNDING = 1e-6
+"""Scores that differ by less than this share of their size count as the same, since solvers work in float32."""
 
 
-class _Comparison(NamedTuple):
-    """One solver against another, on the masks that both finished. The fields are columns of the summary.
+class Verdict(StrEnum):
+    """How a solver stands against the best one, or against the reference."""
+
+    BEST = "best"
+    REFERENCE = "reference"
+    BETTER = "better"
+    WORSE = "worse"
+    DIFFERENT = "different"
+    TIED = "not significant"
+    IDENTICAL = "identical scores"
+    TOO_FEW = "too few seeds to test"
+    CONSTANT = "same on every seed, so no test"
+    UNPAIRED = "no shared masks"
+    NOT_COMPARED = ""
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """Solvers × solvers arrays for one condition. Entry (i, j) is of i's scores minus j's, on the masks of both.
 
     Attributes:
-        versus: The solver that it is compared with.
-        difference: The mean of this solver's score minus the other's.
-        pairs: The number of masks on which both have a score.
-        p_wilcoxon, p_t: The two-sided p-values of the signed-rank test and of the paired t-test.
-        remark: Why no test was made, if none was.
+        varies: False where the seed changes nothing, so that the repeats are really one observation.
+        p: Two-sided. It is NaN where no test is made, and on and below the diagonal, so that each test stands once.
     """
 
-    versus: str
-    difference: float
-    pairs: int
-    p_wilcoxon: float = np.nan
-    p_t: float = np.nan
-    remark: str = ""
+    count: np.ndarray
+    mean: np.ndarray
+    standard_error: np.ndarray
+    varies: np.ndarray
+    p: np.ndarray
 
 
-def summarize(labels: pd.DataFrame, metrics: pd.DataFrame, metric: str, reference: str | None) -> pd.DataFrame:
-    """A row for each condition and solver, with the best solver of each condition first.
+@dataclass(frozen=True)
+class _Condition:
+    """One metric in one condition. `means` has a row for each solver, in the order of `pairs`."""
+
+    metric: str
+    means: pd.DataFrame
+    pairs: _Pairs
+
+
+def summarize(
+    labels: pd.DataFrame, metrics: pd.DataFrame, names: Sequence[str], reference: str | None = None
+) -> dict[str, pd.DataFrame]:
+    """For each metric, a row for each condition and solver, with the best solver of each condition first.
 
     Each solver is compared with `reference`, or else with the best. A condition is left out if none of its runs has
     the metric and none failed.
+
+    Returns:
+        Frames with the columns of `SETTING`; mean, ci95 (a half-width), n, failures and seconds (a median); rank;
+        and of the comparison: versus, difference, difference_ci95, pairs, p_t (corrected) and verdict.
     """
-    runs = labels.assign(
-        score=metrics[metric],
-        seconds=metrics.get("solve_seconds", np.nan),
-        failed=labels.status != "FINISHED",
-    )
-    scores_by_seed = runs.pivot(index=[*CONDITION, "solver"], columns="seed", values="score")
-    lower_is_better = direction(metric) < 0
-
-    conditions = []
-    for _, means in _means_over_seeds(runs).groupby(CONDITION):
-        if means.n.any() or means.failures.any():
-            ranked = means.sort_values("mean", ascending=lower_is_better, kind="stable")
-            comparisons = _compare_solvers(scores_by_seed.loc[ranked.index], reference)
-            conditions.append(ranked.join(comparisons))
-    if not conditions:
-        return pd.DataFrame()
-    return pd.concat(conditions).reset_index()
+    conditions = [condition for name in names for condition in _conditions(labels, metrics, name, reference)]
+    rows: dict[str, list[pd.DataFrame]] = {}
+    for condition in _corrected(conditions):
+        rows.setdefault(condition.metric, []).append(_compared(condition, reference))
+    return {metric: pd.concat(frames, ignore_index=True) for metric, frames in rows.items()}
 
 
-def holm(p_values: pd.Series) -> pd.Series:
+def holm(p_values: np.ndarray) -> np.ndarray:
     """Holm's step-down adjustment. NaN stands for a test that wasn't made, and doesn't count.
 
     The smallest of m p-values is multiplied by m, the next by m - 1, and so on. None ends up below an earlier one.
     """
-    ascending = p_values.dropna().astype(float).sort_values()
-    multipliers = np.arange(len(ascending), 0, -1)
-    adjusted = (ascending * multipliers).cummax().clip(upper=1)
-    return adjusted.reindex(p_values.index)
+    tests = np.count_nonzero(~np.isnan(p_values))
+    ascending = np.argsort(p_values)[:tests]  # NaN sorts last.
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[ascending] = np.maximum.accumulate(p_values[ascending] * np.arange(tests, 0, -1))
+    return np.minimum(adjusted, 1)
 
 
-def _means_over_seeds(runs: pd.DataFrame) -> pd.DataFrame:
-    """A row for each condition and solver. `ci95` is the half-width of the mean's confidence interval."""
-    means = runs.groupby([*CONDITION, "solver"]).agg(
-        mean=("score", "mean"),
-        standard_error=("score", "sem"),
-        n=("score", "count"),
-        failures=("failed", "sum"),
-        seconds=("seconds", "median"),
+def means_over_seeds(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The mean of `score` in each group, with the half-width of its interval. A score that never varies has none."""
+    means = runs.groupby(by).score.agg(["mean", "sem", "count"])
+    varies = means["sem"] > ROUNDING * means["mean"].abs()
+    ci95 = _half_width(means["sem"].where(varies).to_numpy(), means["count"].to_numpy())
+    return pd.DataFrame({"mean": means["mean"], "ci95": ci95, "n": means["count"]})
+
+
+def _half_width(standard_error: np.ndarray, count: np.ndarray) -> np.ndarray:
+    return standard_error * stdtrit(np.maximum(count - 1, 1), 1 - LEVEL / 2)
+
+
+def _conditions(labels: pd.DataFrame, metrics: pd.DataFrame, metric: str, reference: str | None) -> list[_Condition]:
+    runs = labels.assign(
+        score=metrics[metric], seconds=metrics.get("solve_seconds", np.nan), failed=labels.status != "FINISHED"
     )
-    means["ci95"] = means.standard_error * stats.t.ppf(UPPER_QUANTILE, df=means.n - 1)
-    return means[["mean", "ci95", "n", "failures", "seconds"]]
+    costs = runs.groupby(SETTING).agg(failures=("failed", "sum"), seconds=("seconds", "median"))
+    means = means_over_seeds(runs, SETTING).join(costs)
+    scores_by_seed = runs.pivot(index=SETTING, columns="seed", values="score").loc[means.index].to_numpy()
+
+    conditions = []
+    for _, rows in means.reset_index().groupby(CONDITION):
+        if rows.n.any() or rows.failures.any():
+            wanted = _wanted_tests(rows.solver.to_numpy(), metric, reference)
+            pairs = _test_pairs(scores_by_seed[rows.index], wanted)
+            conditions.append(_Condition(metric, rows.reset_index(drop=True), pairs))
+    return conditions
 
 
-def _compare_solvers(scores: pd.DataFrame, reference: str | None) -> pd.DataFrame:
-    """Compare the solvers of one condition. Holm's correction is over this condition, for each kind of test apart.
+def _wanted_tests(solvers: np.ndarray, metric: str, reference: str | None) -> np.ndarray:
+    """A reference is named beforehand, so only its pairs need tests. With no better side there is no best to test."""
+    if reference is not None:
+        is_reference = solvers == reference
+        return is_reference[:, None] | is_reference
+    return np.full((len(solvers), len(solvers)), direction(metric) != 0)
 
-    Args:
-        scores: A row for each solver, from the best down, and a column for each seed.
+
+def _test_pairs(scores: np.ndarray, wanted: np.ndarray) -> _Pairs:
+    """Paired t-tests, from a row of scores for each solver and a column for each seed."""
+    differences = scores[:, None] - scores
+    count = np.count_nonzero(~np.isnan(differences), axis=2)
+    size = np.nanmax(np.abs(scores), axis=1, initial=0)
+    rounding = ROUNDING * np.minimum(size[:, None], size)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        mean = np.nansum(differences, axis=2) / count
+        deviation = np.sqrt(np.nansum((differences - mean[..., None]) ** 2, axis=2) / (count - 1))
+        varies = deviation > rounding
+        standard_error = np.where(varies, deviation / np.sqrt(count), np.nan)
+        p = 2 * stdtr(count - 1, -np.abs(mean / standard_error))
+    is_tested = np.triu(wanted & varies & (count >= FEWEST_PAIRS), k=1)
+    mean[~varies & (np.abs(mean) <= rounding)] = 0
+    return _Pairs(count, mean, standard_error, varies, np.where(is_tested, p, np.nan))
+
+
+def _corrected(conditions: list[_Condition]) -> list[_Condition]:
+    """With Holm's correction over the tests of all conditions together."""
+    p_values = [condition.pairs.p for condition in conditions]
+    adjusted = holm(np.concatenate([[], *(p.ravel() for p in p_values)]))
+    ends = np.cumsum([p.size for p in p_values], dtype=int)
+    corrected = []
+    for condition, p in zip(conditions, np.split(adjusted, ends), strict=False):
+        pairs = replace(condition.pairs, p=p.reshape(condition.pairs.p.shape))
+        corrected.append(replace(condition, pairs=pairs))
+    return corrected
+
+
+def _ranks(condition: _Condition) -> pd.Series:
+    """Solvers rank by how many others they lead on shared masks, and then by how far.
+
+    With the same masks throughout, this is the order of the means. A solver that shares no mask has no rank, and
+    nor has any under a metric with no better side.
     """
-    by_solver = dict(zip(scores.index.get_level_values("solver"), scores.to_numpy(), strict=True))
-    if reference is None:
-        versus = next(iter(by_solver))
-        role = "best"
+    better_side = direction(condition.metric)
+    leads = np.nan_to_num(better_side * condition.pairs.mean)
+    standings = pd.Series(zip(np.sign(leads).sum(axis=1), leads.sum(axis=1), strict=True))
+    rivals = np.count_nonzero(condition.pairs.count, axis=1) - 1
+    is_ranked = (rivals > 0) & (better_side != 0)
+    return standings[is_ranked].rank(ascending=False).reindex(standings.index).astype(float)
+
+
+def _compared(condition: _Condition, reference: str | None) -> pd.DataFrame:
+    """The condition's rows of the summary."""
+    rows = condition.means.assign(rank=_ranks(condition))
+    pairs = condition.pairs
+    versus = _versus(rows, reference)
+    if versus is None:
+        is_unpaired = reference is not None or (direction(condition.metric) != 0 and np.count_nonzero(rows.n) > 1)
+        verdict = Verdict.UNPAIRED if is_unpaired else Verdict.NOT_COMPARED
+        blank = {"difference": np.nan, "difference_ci95": np.nan, "pairs": 0, "p_t": np.nan}
+        rows = rows.assign(versus="", **blank, verdict=verdict.value)
     else:
-        versus = reference
-        role = "reference"
-    # The reference may not have been run in this condition, which leaves no pairs.
-    versus_scores = by_solver.get(versus, np.full(scores.shape[1], np.nan))
-
-    rows = []
-    for solver, solver_scores in by_solver.items():
-        if solver == versus:
-            pairs = np.count_nonzero(~np.isnan(solver_scores))
-            rows.append(_Comparison(versus, difference=np.nan, pairs=int(pairs), remark=role))
-        else:
-            rows.append(_compare(solver_scores, versus_scores, versus))
-    comparisons = pd.DataFrame(rows, index=scores.index)
-    return comparisons.assign(p_wilcoxon=holm(comparisons.p_wilcoxon), p_t=holm(comparisons.p_t))
+        rows = rows.assign(
+            versus=rows.solver[versus],
+            difference=np.where(rows.index == versus, np.nan, pairs.mean[:, versus]),
+            difference_ci95=_half_width(pairs.standard_error[:, versus], pairs.count[:, versus]),
+            pairs=pairs.count[:, versus],
+            p_t=np.fmin(pairs.p[:, versus], pairs.p[versus]),
+        )
+        verdicts = [_verdict(rows.loc[row], pairs.varies[row, versus], condition.metric) for row in rows.index]
+        verdicts[versus] = Verdict.BEST if reference is None else Verdict.REFERENCE
+        rows["verdict"] = [verdict.value for verdict in verdicts]
+    return rows.sort_values("rank", kind="stable")
 
 
-def _compare(scores: np.ndarray, versus_scores: np.ndarray, versus: str) -> _Comparison:
-    paired = ~np.isnan(scores) & ~np.isnan(versus_scores)
-    scores = scores[paired]
-    versus_scores = versus_scores[paired]
-    differences = scores - versus_scores
-
-    mean_difference = differences.mean() if len(differences) else np.nan
-    untested = _Comparison(versus, mean_difference, pairs=len(differences))
-    if untested.pairs < FEWEST_PAIRS:
-        return untested._replace(remark="too few pairs to test")
-    if not differences.any():
-        return untested._replace(remark="identical scores")
-    return untested._replace(p_wilcoxon=stats.wilcoxon(differences).pvalue, p_t=_paired_t_test(scores, versus_scores))
+def _versus(rows: pd.DataFrame, reference: str | None) -> int | None:
+    """The row that the others are compared with, if there is one."""
+    if reference is not None:
+        matches = rows.index[rows.solver == reference]
+        return matches[0] if len(matches) else None
+    if rows["rank"].notna().any():
+        return int(rows["rank"].idxmin())
+    return None
 
 
-def _paired_t_test(scores: np.ndarray, versus_scores: np.ndarray) -> float:
-    """The p-value. If the differences don't vary, t is undefined and this is NaN, where SciPy would give 0."""
-    if np.std(scores - versus_scores) == 0:
-        return np.nan
-    with warnings.catch_warnings():
-        # SciPy warns of differences that are equal but for rounding. Their p-value is tiny however it is rounded.
-        warnings.filterwarnings("ignore", "Precision loss", RuntimeWarning)
-        return float(stats.ttest_rel(scores, versus_scores).pvalue)
+def _verdict(row: pd.Series, varies: bool, metric: str) -> Verdict:
+    if row.pairs == 0:
+        return Verdict.UNPAIRED if row.n else Verdict.NOT_COMPARED
+    if not varies and row.difference == 0:
+        return Verdict.IDENTICAL
+    if not varies and row.pairs > 1:
+        return Verdict.CONSTANT
+    if row.pairs < FEWEST_PAIRS:
+        return Verdict.TOO_FEW
+    if row.p_t >= LEVEL:
+        return Verdict.TIED
+    if direction(metric) == 0:
+        return Verdict.DIFFERENT
+    return Verdict.BETTER if direction(metric) * row.difference > 0 else Verdict.WORSE

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from genefill.filling.checks import check_gives_estimate, kind_required_by
+from genefill.filling.checks import check_gives_estimate, read_for
 from genefill.filling.core import Filling, Mode, check, fill
 from genefill.filling.shortlist import Precision, precisions, shortlist
 from genefill.io.completed import Completed, Form
@@ -22,6 +22,7 @@ from genefill.io.results import write_table
 from genefill.io.to_anndata import with_note_on_form
 from genefill.numerics.scale import Scale
 from genefill.runs import provenance
+from genefill.runs.version import code_checksum, priors_checksum, version_tags
 from genefill.scoring.strong import THRESHOLDS
 from genefill.solvers.base import Solver
 from genefill.solvers.registry import named_solver
@@ -105,6 +106,7 @@ def complete_file(request: Request) -> Completion:
     with recording.running(request.file.path.name, _tags(request, plan.source)):
         dataset = {"path": request.file.path.expanduser().resolve(), "kind": plan.source.dataset.kind}
         recording.log(params={"dataset": dataset, "solver": {"name": request.solver, **settings}, "seed": request.seed})
+        recording.log_dataset(request.file.path.name, plan.source.dataset.checksum)
 
         filling = fill(plan.solver, with_note_on_form(plan.source, request.form), request.mode, request.seed)
         completed = Completed(plan.source, filling.values, filling.fit, plan.intervals, request.form, plan.genes)
@@ -115,6 +117,7 @@ def complete_file(request: Request) -> Completion:
             by_sign = precisions(filling, request.thresholds)
 
         recording.log(params={"chosen": filling.fit.chosen}, metrics=_metrics(filling, by_sign))
+        recording.log_notes([filling.assessment.verdict, *filling.notes, *filling.assessment.assumptions])
         write_all(writers)
     not_recorded = str(recording.lost or "")
     return Completion(plan.source, settings, filling, by_sign, list(writers), recording.run_id, not_recorded)
@@ -125,7 +128,7 @@ def _plan(request: Request) -> _Plan:
     solver = named_solver(request.solver, **request.options)
     check_gives_estimate(solver)
     file = request.file
-    source = replace(file, kind=file.kind or kind_required_by(solver)).read()
+    source = read_for(solver, file.kind, lambda kind: replace(file, kind=kind).read())
     solver = for_holes(solver, request.holes, request.limit)
     settings = vars(solver) if request.scale is None else vars(solver) | {"scale": request.scale}
     solver = on_scale(solver, request.scale)
@@ -181,6 +184,7 @@ def _tags(request: Request, source: Input) -> dict[str, str]:
         "genefill.solver": request.solver,
         "genefill.data_checksum": source.dataset.checksum,
         **provenance.tags(),
+        **version_tags(code_checksum(), priors_checksum(source.dataset)),
     }
 
 

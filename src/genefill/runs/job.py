@@ -3,7 +3,7 @@
 import re
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,8 @@ class Job:
         figures: Whether the scorers' figures are drawn.
         swept: The overrides that set this job apart in its sweep, other than its groups and seed.
         config_dir: The user's folder, from which plug-ins are imported.
+        overridden: The options that the command or its grid sets, as text by key.
+        title: The run's name in MLflow. Unlike `name`, it depends on the other jobs of the command.
     """
 
     config: dict[str, Any]
@@ -37,6 +39,8 @@ class Job:
     figures: bool = True
     swept: tuple[str, ...] = ()
     config_dir: Path | None = None
+    overridden: dict[str, str] = field(default_factory=dict)
+    title: str = ""
 
     @property
     def params(self) -> dict[str, Any]:
@@ -45,13 +49,14 @@ class Job:
         return self.config | named_groups
 
     @property
-    def name_without_seed(self) -> str:
-        """Such as "esp cross knn neighbours=5". The repeats of one setting share it."""
-        return " ".join([*self.names.values(), *self.swept])
+    def name(self) -> str:
+        """Such as "esp cross knn neighbours=5 seed=0". Regression baselines know their runs by it."""
+        return " ".join([*self.names.values(), *self.swept, f"seed={self.config['seed']}"])
 
     @property
-    def name(self) -> str:
-        return f"{self.name_without_seed} seed={self.config['seed']}"
+    def dataset_name(self) -> str:
+        """The name of the user's file, or else of the dataset's config."""
+        return Path(str(self.config["dataset"].get("path") or self.names["dataset"])).name
 
 
 def new_folder(experiment: str, name: str) -> Path:

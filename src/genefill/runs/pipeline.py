@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from genefill.data.checksum import checksum
 from genefill.data.dataset import Dataset, Problem
 from genefill.filling.core import Filling, Mode, check, fill
 from genefill.io.completed import Completed
@@ -15,12 +16,14 @@ from genefill.io.inputs import Input
 from genefill.missingness import Holdout, Nothing, Pattern, hide
 from genefill.runs import provenance, run_folder
 from genefill.runs.job import Job, new_folder
+from genefill.runs.version import code_checksum, priors_checksum, version_tags
 from genefill.scoring.base import Printed, Scorer, Scores, Trial
 from genefill.scoring.selection import select, truths_read
 from genefill.solvers.base import Solver, priors_for
 from genefill.solvers.wrappers.scaled import scale_of
 from genefill.support.errors import Refusal
 from genefill.support.options import build, import_from
+from genefill.tracking import tag_names
 
 if TYPE_CHECKING:
     from genefill.tracking.recording import Recording
@@ -103,7 +106,8 @@ def execute(job: Job) -> Result:
     store.close_orphans()
     recording = Recording(store)
     folder = new_folder(job.experiment, job.name)
-    with recording.running(job.name, tags_of(job)):
+    tags = tags_of(job) | version_tags(code_checksum(job), priors_checksum(setup.dataset))
+    with recording.running(job.title, tags):
         result = perform(setup, problem, holdout, recording, folder)
     recording.confirm(folder)
     return result
@@ -117,7 +121,9 @@ def tags_of(job: Job) -> dict[str, str]:
 def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: "Recording", folder: Path) -> Result:
     """Solve, score, save the results in the folder, and then record them."""
     job = setup.job
-    recording.log(params=job.params, tags={"genefill.data_checksum": setup.dataset.checksum})
+    checksums = {"genefill.data_checksum": setup.dataset.checksum, tag_names.MASK: checksum(holdout)}
+    recording.log(params=job.params, tags=checksums)
+    recording.log_dataset(job.dataset_name, setup.dataset.checksum)
     if holdout is None and "estimate" in setup.solver.outputs:
         filling, files = _fill_own_holes(setup, folder)
     else:
@@ -132,7 +138,9 @@ def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: 
     recording.log(params={"chosen": fit.chosen}, metrics=scores.metrics, tags=tags, history=fit.history)
     recording.attach(artifacts)
     notes = [*setup.notes, *filling.notes]
-    return Result(job.name, str(setup.dataset), recording.run_id, folder, dict(scores.metrics), dict(fit.chosen), notes)
+    recording.log_notes(notes)
+    data = str(setup.dataset)
+    return Result(job.title, data, recording.run_id, folder, dict(scores.metrics), dict(fit.chosen), notes)
 
 
 def _fill_own_holes(setup: Setup, folder: Path) -> tuple[Filling, dict[str, Callable[[Path], None]]]:

@@ -2,39 +2,120 @@
 
 import os
 import socket
+import subprocess
 import sys
-from typing import NoReturn
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
+
+import psutil
+import requests
 
 from genefill.support.errors import Refusal
-from genefill.tracking import location
+from genefill.tracking import location, tag_names
+from genefill.tracking.store import connect, talking_to
 
 LOOPBACK = "127.0.0.1"
 """The dashboard has no login, so it listens where no other machine can reach it."""
 
+POLL_SECONDS = 0.2
+"""The time between asking whether the server is up. It takes several seconds to start."""
 
-def serve(uri: str | None, port: int) -> NoReturn:
-    """Replace this process with MLflow's server."""
-    uri = location.resolved(uri)
+SHOW_RUNS = "?workflowType=machine_learning"
+"""Without this, a browser that is new to the dashboard is shown an experiment's traces, of which there are none."""
+
+MOST_EXPERIMENTS_LINKED = 8
+"""The dashboard's own list has the rest."""
+
+
+class Link(NamedTuple):
+    """A page of the dashboard. `path` follows the server's address."""
+
+    what: str
+    path: str
+
+
+class _Latest(NamedTuple):
+    start_time: int
+    links: list[Link]
+
+
+def links_to_runs(uri: str) -> list[Link]:
+    """For each experiment that has runs, latest first: its latest sweep's leaderboard, if any, and its runs."""
+    client = connect(uri, create=True)
+    experiments = []
+    with talking_to(uri):
+        for experiment in client.search_experiments():
+            ids = [experiment.experiment_id]
+            latest_runs = client.search_runs(ids, max_results=1)
+            if not latest_runs:
+                continue
+            runs_path = f"/#/experiments/{experiment.experiment_id}/runs"
+            sweeps = client.search_runs(
+                ids, f"tags.`{tag_names.SWEEP}` != ''", max_results=1, order_by=["attributes.end_time DESC"]
+            )
+            links = [
+                Link(f"{experiment.name}, leaderboard", f"{runs_path}/{run.info.run_id}{SHOW_RUNS}") for run in sweeps
+            ]
+            links.append(Link(f"{experiment.name}, all runs", runs_path + SHOW_RUNS))
+            experiments.append(_Latest(latest_runs[0].info.start_time, links))
+    latest_first = sorted(experiments, reverse=True)[:MOST_EXPERIMENTS_LINKED]
+    return [link for experiment in latest_first for link in experiment.links]
+
+
+def check_can_serve(uri: str, port: int) -> None:
     if uri.startswith("http"):
         raise Refusal(f"the runs are on a server, which has its own dashboard: open {location.shown(uri)}")
-    _check_port(port)
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except (OSError, OverflowError):
+        raise Refusal(f"port {port} is taken or not allowed; choose another with --port") from None
 
-    from genefill.tracking.store import connect
 
-    connect(uri, create=True)
-    print(f"Starting the dashboard at http://{LOOPBACK}:{port} for {location.shown(uri)}", flush=True)
-
+@contextmanager
+def serving(uri: str, port: int) -> Iterator[str]:
+    """Start MLflow's server, and give its address once it answers. After the block, wait until it is stopped."""
     # With one worker and no job runner, the server starts twice as fast, in a sixth of the memory.
     command = [sys.executable, "-m", "mlflow", "server", "--host", LOOPBACK, "--port", str(port), "--workers", "1"]
     settings = {"MLFLOW_BACKEND_STORE_URI": uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     database = location.database(uri)
     if database:
         command += ["--artifacts-destination", str(database.parent / "served")]
-    os.execve(sys.executable, command, os.environ | settings)
+
+    address = f"http://{LOOPBACK}:{port}"
+    # The server logs every request, which would scroll the links off the screen.
+    with TemporaryFile("w+", errors="replace") as log:
+        server = subprocess.Popen(command, env=os.environ | settings, stdout=log, stderr=log)
+        try:
+            while server.poll() is None and not _answers(address):
+                time.sleep(POLL_SECONDS)
+            if server.poll() is None:
+                yield address
+            server.wait()
+            raise OSError(f"MLflow's server stopped: {_last_line(log).replace(uri, location.shown(uri))}")
+        finally:
+            _stop(server)
 
 
-def _check_port(port: int) -> None:
-    try:
-        socket.create_server((LOOPBACK, port)).close()
-    except (OSError, OverflowError):
-        raise Refusal(f"port {port} is taken or not allowed; choose another with --port") from None
+def _answers(address: str) -> bool:
+    with requests.Session() as session, suppress(requests.RequestException):
+        session.trust_env = False  # A proxy can't reach this machine's own server.
+        return session.get(f"{address}/health", timeout=5).ok
+    return False
+
+
+def _last_line(log: IO[str]) -> str:
+    log.seek(0)
+    return log.read().strip().rpartition("\n")[2]
+
+
+def _stop(server: subprocess.Popen[bytes]) -> None:
+    """The server is a tree of processes, and those below would outlive the first."""
+    with suppress(psutil.NoSuchProcess):
+        for process in psutil.Process(server.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                process.terminate()
+    server.terminate()
+    server.wait()

@@ -1,18 +1,20 @@
 """One run in a store, from its start to its end or its failure."""
 
+import json
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
 
 from genefill.support.errors import one_line, stopping_on_sigterm
-from genefill.tracking import tag_names
+from genefill.tracking import markdown, tag_names
 from genefill.tracking.processes import this_process
 from genefill.tracking.store import HEARTBEAT_SECONDS, Store, StoreError, talking_to
 
@@ -27,6 +29,9 @@ LONGEST_NAME = 250
 
 LONGEST_PARAMETER = 6000
 """MLflow's limit on the characters in a parameter's value."""
+
+DIGEST_DIGITS = 8
+"""The digits of the data's checksum that the dashboard shows after a dataset's name, as for MLflow's own datasets."""
 
 Answer = TypeVar("Answer")
 
@@ -107,6 +112,24 @@ class Recording:
         ]
         tag_batch = [RunTag(_valid_key(name), value) for name, value in (tags or {}).items()]
         self._send(lambda store: store.client.log_batch(self.run_id, metric_batch, param_batch, tag_batch))
+
+    def log_dataset(self, name: str, checksum: str) -> None:
+        """Fill the dashboard's Dataset column."""
+        dataset = Dataset(name[:LONGEST_NAME], checksum[:DIGEST_DIGITS], "code", json.dumps({"tags": {}}))
+
+        def send_dataset(store: Store) -> None:
+            try:
+                store.client.log_inputs(self.run_id, [DatasetInput(dataset)])
+            except MlflowException:
+                # Two workers may both find the dataset new, and the second to add it fails. Now it is there.
+                store.client.log_inputs(self.run_id, [DatasetInput(dataset)])
+
+        self._send(send_dataset)
+
+    def log_notes(self, notes: Sequence[str]) -> None:
+        """Show the notes as the run's description."""
+        if notes:
+            self.log(tags={tag_names.DESCRIPTION: markdown.within_limit([markdown.bullets(notes)])})
 
     def attach(self, paths: list[Path], folder: str | None = None) -> None:
         """Send files as the run's artifacts."""

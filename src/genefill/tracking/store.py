@@ -96,6 +96,7 @@ class Store:
 
     def __init__(self, uri: str | None, experiment: str, *, create: bool = True) -> None:
         self.uri = location.resolved(uri)
+        self.experiment = experiment
         self.client = connect(self.uri, create=create)
         with talking_to(self.uri), _lock(location.database(self.uri)):
             stored = self.client.get_experiment_by_name(experiment)
@@ -125,6 +126,10 @@ class Store:
         """Copy a file to a run's artifacts."""
         with talking_to(self.uri):
             self.client.log_artifact(run_id, str(path), folder)
+
+    def set_tag(self, run_id: str, key: str, value: str) -> None:
+        with talking_to(self.uri):
+            self.client.set_tag(run_id, key, value)
 
     def end(self, run_id: str, status: str, cause: str | None = None) -> None:
         with talking_to(self.uri):

@@ -20,3 +20,15 @@ CAUSE = "genefill.cause"
 
 FORMAT = "genefill.format"
 """The version of what a run holds."""
+
+CODE = "genefill.code"
+"""A checksum of the source of genefill and of the run's plug-ins, and of the libraries' versions."""
+
+VERSION = "genefill.version"
+"""A checksum of that code with the priors and truths in use. A report never pools runs that differ in it."""
+
+MASK = "genefill.mask"
+"""A checksum of the hidden entries. A report never pairs runs that differ in it."""
+
+DESCRIPTION = "mlflow.note.content"
+"""Markdown that the dashboard shows on the run's page: a run's notes, or a sweep's leaderboard."""

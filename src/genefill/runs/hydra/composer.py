@@ -1,7 +1,7 @@
 """Turn a command's overrides into its jobs."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -16,6 +16,7 @@ from genefill.runs.hydra import groups
 from genefill.runs.hydra.adapter import Loader, Override
 from genefill.runs.hydra.overrides import OverrideParser, key_parts
 from genefill.runs.job import DEFAULT_EXPERIMENT, GROUPS, Job
+from genefill.runs.titles import titled
 from genefill.support.errors import Refusal, unknown
 from genefill.support.options import Seed, checked, import_from, option_names
 
@@ -118,10 +119,11 @@ class Composer:
             overrides = self._applicable(point.overrides, option_use)
             resolved = self._resolve(overrides)
             job = self._job(resolved, _swept_labels(overrides, point.swept_keys), is_sweep)
-            jobs.setdefault(repr(job.config), job)
+            jobs.setdefault(repr(job.config), replace(job, overridden=_overridden_options(overrides)))
             resume = checked("resume", resolved.values["resume"], bool)
         option_use.refuse_unused(given)
-        return Plan(list(jobs.values()), is_sweep, resume, option_use.notes(), shared)
+        titled_jobs = titled(list(jobs.values()), {override.key_or_group for override in given})
+        return Plan(titled_jobs, is_sweep, resume, option_use.notes(), shared)
 
     def _shared_config(self, given: list[Override]) -> DictConfig:
         """The config with only the files and Hydra settings that all jobs share. It has the sweep and the launcher."""
@@ -223,6 +225,16 @@ def _sets_option(override: Override) -> bool:
     """Whether it sets an option of the dataset, pattern or solver. One with "+" or "~" is left to Hydra."""
     group, *option = key_parts(override)
     return group in GROUPS and bool(option) and not override.is_add() and not override.is_delete()
+
+
+def _overridden_options(overrides: list[Override]) -> dict[str, str]:
+    """The options of the dataset, pattern, solver and scorers that are set, as text by key."""
+    options = {}
+    for override in overrides:
+        group, *option = key_parts(override)
+        if group in (*GROUPS, "scorer") and option and not override.is_delete():
+            options[override.key_or_group] = override.get_value_element_as_str()
+    return options
 
 
 def _swept_labels(overrides: list[Override], swept_keys: set[str]) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Lead a sweep: find what an earlier one finished, and launch the rest."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,12 +12,13 @@ from genefill.runs.job import Job, new_folder, slug
 from genefill.runs.sweeps.identity import SweepCache, cache_for, run_key
 from genefill.runs.sweeps.launch import check_launcher, launch
 from genefill.runs.sweeps.worker import STATUSES, Outcome, Status, Task
+from genefill.support.display import listed
 from genefill.support.errors import NotApplicable, Refusal
 from genefill.support.progress import bar
 from genefill.tracking import tag_names
 from genefill.tracking.processes import this_process
 from genefill.tracking.recording import Recording
-from genefill.tracking.store import Store, StoreError
+from genefill.tracking.store import Store, StoredRun, StoreError
 
 MOST_NAMES_LISTED = 4
 """The solvers or datasets that the parent run's name spells out. The rest are counted, to keep the name short."""
@@ -34,16 +34,22 @@ class Sweep:
         outcomes: How each job ended, in the plan's order.
         parent: The id of its MLflow run.
         folder: Where its runs' folders are.
+        store: Where its runs are recorded.
         trouble: How the store was lost on the way, if it was.
     """
 
     outcomes: list[Outcome]
     parent: str
     folder: Path
+    store: Store
     trouble: str = ""
 
     def having(self, status: Status) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.status == status]
+
+    def stored_runs(self) -> list[StoredRun]:
+        """The parent's children, with those of any earlier attempt."""
+        return self.store.runs(f"tags.`{tag_names.PARENT}` = '{self.parent}'")
 
     def counts(self) -> dict[Status, int]:
         return {status: len(self.having(status)) for status in STATUSES}
@@ -102,7 +108,7 @@ def _lead(plan: Plan, store: Store, folder: Path) -> Sweep:
             launched = launch(list(tasks.values()), plan.hydra, folder, count_one)
         outcomes.update(zip(tasks, launched, strict=True))
 
-        result = Sweep([outcomes[number] for number in sorted(outcomes)], recording.run_id, folder)
+        result = Sweep([outcomes[number] for number in sorted(outcomes)], recording.run_id, folder, store)
         _record_counts(result, recording)
     if recording.lost:
         return replace(result, trouble=str(recording.lost))
@@ -162,14 +168,6 @@ def _record_counts(result: Sweep, recording: Recording) -> None:
 
 
 def _parent_name(jobs: list[Job]) -> str:
-    solvers = _listed(job.names["solver"] for job in jobs)
-    datasets = _listed(job.names["dataset"] for job in jobs)
+    solvers = listed((job.names["solver"] for job in jobs), MOST_NAMES_LISTED)
+    datasets = listed((job.names["dataset"] for job in jobs), MOST_NAMES_LISTED)
     return f"sweep of {solvers} on {datasets}"
-
-
-def _listed(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    text = ", ".join(distinct[:MOST_NAMES_LISTED])
-    if len(distinct) > MOST_NAMES_LISTED:
-        text += f" and {len(distinct) - MOST_NAMES_LISTED} more"
-    return text

@@ -83,12 +83,13 @@ def _run_and_record(task: Task, recording: Recording) -> pipeline.Result:
         raise  # A job that is skipped leaves no run.
     except Exception:
         # Raising inside a run leaves it FAILED with the cause, so that the report counts it.
-        with recording.running(job.name, tags):
+        with recording.running(job.title, tags):
             recording.log(params=job.params)
             raise
 
+    tags |= cache.version_tags(setup)
     tags[tag_names.KEY] = run_key(cache.fingerprint(setup), job)
-    with recording.running(job.name, tags):
+    with recording.running(job.title, tags):
         result = pipeline.perform(setup, problem, holdout, recording, task.folder)
         _stop_if_taken_over(task, recording)
     return result
