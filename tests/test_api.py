@@ -74,7 +74,7 @@ def test_an_anndata_of_counts_gets_one_layer_and_keeps_the_rest():
         (holed(), {"penalti": 1}, "'penalti'; did you mean 'penalty'"),
         (holed(), {"penalty": -1}, "penalty=-1"),
         (holed(), {"solver": "sot_impute"}, "did you mean 'soft_impute'"),
-        (holed(), {"solver": "mcimpute", "kind": "expression"}, "takes counts"),
+        (holed(), {"solver": "magic", "kind": "expression"}, "takes counts"),
         (holed(), {"networks": {"ppi": pd.DataFrame([(0, 1)])}}, "would ignore the prior 'ppi'"),
         (holed(), {"solver": "ngmc", "networks": {"ppi": pd.DataFrame([("x", "y")])}}, r"0, 1, 2, …\): it has x, y"),
         (sparse.csr_array([[1.5, 2.2], [0, 3.1]]), {"solver": "mcimpute"}, "log-transformed"),

@@ -1,4 +1,4 @@
-"""The Python interface. Apart from `run`, it writes no file, logs no run, and loads neither Hydra nor MLflow."""
+"""The Python interface. Apart from `run` and `results`, it writes no file, logs no run, and loads neither Hydra nor MLflow."""
 
 import warnings
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from genefill.data.dataset import Axis, Kind, kind_of
 from genefill.data.fit import Fit
 from genefill.data.layers import is_anndata
 from genefill.filling.assessment import Assessment
-from genefill.filling.checks import kind_required_by
+from genefill.filling.checks import read_for
 from genefill.filling.core import Mode, fill
 from genefill.io.completed import Completed, Form
 from genefill.io.containers import filled_like, fit_like
@@ -41,6 +41,7 @@ def fit(matrix: Any, *, solver: str | Solver | None = None, **options: Any) -> F
             counts and for holes that are said to be low or high.
         options: The named solver's options, and any of the following.
         kind: By default `counts` if sparse or an AnnData, `interactions` if symmetric, and else `expression`.
+            A single-cell solver reads a table as counts; `mcimpute` does so unless the values can't be counts.
         genes_in: "columns" or "rows". By default it is columns, unless a DataFrame's labels clearly show rows.
         layer: Which of an AnnData's matrices.
         networks: By name, each a path or a DataFrame of two label columns and an optional weight.
@@ -127,6 +128,26 @@ def run(overrides: Sequence[str] = (), *, config_dir: str | Path | None = None) 
     return execute(Composer(config_dir).single(overrides))
 
 
+def results(experiment: str = "genefill", *, uri: str | Path | None = None) -> pd.DataFrame:
+    """The runs that `genefill report` compares, with a row for each.
+
+    Args:
+        uri: The MLflow store. By default it is $MLFLOW_TRACKING_URI, or else mlruns/.
+
+    Returns:
+        The labels dataset, pattern, fraction, solver, seed, status and run_id; then a column for each parameter,
+        such as "solver.penalty", for each tuned value, such as "chosen.penalty", and for each metric.
+        `attrs["notes"]` has the report's sentences on the runs that are left out.
+    """
+    from genefill.report.runs import tabulate
+    from genefill.tracking.store import Store
+
+    runs = tabulate(Store(str(uri) if uri else None, experiment, create=False).runs())
+    table = runs.tidy()
+    table.attrs["notes"] = runs.notes
+    return table
+
+
 class _Call(NamedTuple):
     solver: Solver
     source: Input
@@ -164,7 +185,7 @@ def _parse(
         raise Refusal(f"options ({', '.join(solver_options)}) go with a solver's name; give them to your solver")
 
     priors = read_priors(networks, binding, aliases)
-    source = Input.of(matrix, kind or kind_required_by(solver), genes_in, layer, priors)
+    source = read_for(solver, kind, lambda kind: Input.of(matrix, kind, genes_in, layer, priors))
     may_turn = genes_in is None and source.anndata is None and not source.dataset.transposed
     source = with_groups(source, groups, may_turn).with_genes(add_genes)
     if series is not None:

@@ -222,15 +222,21 @@ class Cross(_Ranked):
 
 @dataclass(frozen=True)
 class Prediction(_Ranked):
-    """Every entry of some genes. `axis` picks a screen's query genes (rows) or its library (columns)."""
+    """Every entry of some genes.
 
-    axis: Axis = "columns"
+    Args:
+        axis: A screen's query genes (rows) or its library (columns). ``None`` is the queries, since a library is
+            fixed and new genes are screened against it. Other matrices have their genes in columns.
+    """
+
+    axis: Axis | None = None
 
     def ranks(self, matrix: Matrix, rng: np.random.Generator) -> np.ndarray:
         if self.axis == "rows" and matrix.kind != "interactions":
             raise NotApplicable(f"missingness.axis=rows needs genes on both axes, and this is {matrix.kind}")
         by_row, by_column = np.broadcast_arrays(*_line_ranks(matrix, rng))
-        return by_row if self.axis == "rows" else by_column
+        hides_queries = self.axis != "columns" and matrix.kind == "interactions"
+        return by_row if hides_queries else by_column
 
 
 @dataclass(frozen=True)

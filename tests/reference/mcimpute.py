@@ -28,25 +28,25 @@ def prepare(counts):
     return Prepared(np.log2(1 + counts[:, kept] / factors), kept, factors)
 
 
-def nuclear(y):
-    """The completed logs. LAPACK is faster on a tall matrix, so a wide one is transposed."""
+def nuclear(y, floor=0):
+    """The completed values, whose holes are the zeros. LAPACK is faster on a tall matrix, so a wide one is turned."""
     if y.shape[0] < y.shape[1]:
-        return nuclear(np.ascontiguousarray(y.T)).T
+        return nuclear(np.ascontiguousarray(y.T), floor).T
 
     def residual(x):
-        return np.where(y > 0, y - x, 0)
+        return np.where(y != 0, y - x, 0)
 
     x = np.zeros_like(y)
     objective = np.linalg.norm(y)
-    penalty = COOLING * y.max()
+    penalty = COOLING * np.abs(y).max()
     last_penalty = LAST_PENALTY_SHARE * penalty
     while penalty > last_penalty:
         for _ in range(STEPS_PER_STAGE):
             u, s, vt = np.linalg.svd(x + residual(x) / MAJORISER, full_matrices=False)
             shrunk = np.maximum(s - penalty / (2 * MAJORISER), 0)
-            x = np.maximum((u * shrunk) @ vt, 0)
+            x = np.maximum((u * shrunk) @ vt, floor)
             previous = objective
-            objective = np.linalg.norm(residual(x)) + penalty * x.sum()
+            objective = np.linalg.norm(residual(x)) + penalty * np.abs(x).sum()
             if abs(objective - previous) < TOLERANCE * (objective + previous):
                 break
         penalty *= COOLING

@@ -24,6 +24,13 @@ def test_contract_of_variants(name, options):
     check_solver(named_solver(name, **options))
 
 
+@pytest.mark.parametrize("name", ["soft_impute", "ngmc", "nnscb", "mcimpute", "lp_slgn"])
+def test_the_contract_covers_the_five_papers_on_each_kind(name):
+    """`check_solver` tries the kinds that a solver declares."""
+    counts = set() if name in ("nnscb", "lp_slgn") else {"counts"}
+    assert set(named_solver(name).kinds) == {"interactions", "expression", *counts}
+
+
 @pytest.mark.parametrize("name", solver_configs())
 def test_yaml_repeats_the_defaults(name):
     target = locate("solver", solver_configs()[name])

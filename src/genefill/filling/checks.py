@@ -1,5 +1,8 @@
 """Refuse a solver and a matrix that don't go together, before any work is done."""
 
+from collections.abc import Callable
+
+from genefill.data.counts import why_not_counts
 from genefill.data.dataset import Kind, Matrix
 from genefill.data.fit import MOST_DRAWS
 from genefill.data.priors import BINDING
@@ -18,11 +21,28 @@ FEW_GENES_COVERED = 0.5
 """A genome-wide network knows most genes, so one that knows fewer than this probably names them otherwise."""
 
 
-def kind_required_by(solver: Solver) -> Kind | None:
-    """A method for counts alone settles what the matrix is, so the user need not say."""
-    if getattr(solver, "kinds", ()) == ("counts",):
-        return "counts"
-    return None
+def read_for(solver: Solver, kind: Kind | None, read: Callable[[Kind | None], Input]) -> Input:
+    """Read a matrix as the kind that is given. A method for counts settles the kind, so the user need not say."""
+    if kind is not None:
+        return read(kind)
+    if _takes_only_counts(solver):
+        return read("counts")
+    source = read(None)
+    if getattr(solver, "prefers_counts", False) and _is_table_of_counts(source.dataset):
+        del source  # Two copies of a large table need not be held at once.
+        return read("counts")
+    return source
+
+
+def _takes_only_counts(solver: Solver) -> bool:
+    return getattr(solver, "kinds", ()) == ("counts",)
+
+
+def _is_table_of_counts(matrix: Matrix) -> bool:
+    """Whether a matrix that was read as real values could be counts."""
+    if matrix.kind == "counts" or matrix.symmetric:
+        return False
+    return bool(matrix.observed.all()) and not why_not_counts(matrix.values)
 
 
 def check_is_solver(solver: Solver) -> None:
@@ -56,7 +76,7 @@ def check_applies(solver: Solver, source: Input) -> None:
         raise NotApplicable("the sort of holes and a limit are for real values, and these are counts")
     if dataset.kind not in solver.kinds:
         reason = f"{name_of(solver)} takes {' or '.join(solver.kinds)}, and this is {dataset.kind}"
-        if kind_required_by(solver) == "counts":
+        if _takes_only_counts(solver):
             reason += "; if it is counts, say so with --kind (dataset.kind)"
         raise NotApplicable(reason)
 
@@ -73,7 +93,8 @@ def check_applies(solver: Solver, source: Input) -> None:
 
 def check_uses_priors(solver: Solver, matrix: Matrix) -> None:
     """A prior that the user gave for this one solver must not be ignored in silence."""
-    used = [] if matrix.kind == "counts" else priors_for(solver, matrix)
+    uses_priors = matrix.kind != "counts" or getattr(solver, "uses_priors_on_counts", False)
+    used = priors_for(solver, matrix) if uses_priors else []
     ignored = [name for name in matrix.priors if name not in used]
     if ignored:
         instead = "nnscb" if BINDING in ignored else "auto or ngmc, on scores or expression"

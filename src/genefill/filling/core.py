@@ -9,17 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from genefill.data.dataset import Problem
+from genefill.data.dataset import Lines, Problem
 from genefill.data.fit import Fit, filled
 from genefill.filling import checks
 from genefill.filling.assessment import Assessment, assess
 from genefill.filling.censored import describe
 from genefill.filling.count_notes import notes_on_counts
+from genefill.filling.fallback import Solved, solve_or_fall_back
 from genefill.filling.placeholders import check_no_placeholder
 from genefill.filling.reach import unreached
 from genefill.io.inputs import Input
 from genefill.numerics.timing import Timing, timed
-from genefill.solvers.base import Solver, solve
+from genefill.solvers.base import Solver
 from genefill.solvers.wrappers.scaled import scale_of
 from genefill.support.display import listed
 from genefill.support.resources import TooLarge
@@ -114,7 +115,7 @@ def fill(solver: Solver, source: Input, mode: Mode, seed: int) -> Filling:
     covered = checks.genes_covered(solver, problem)
     problem = replace(problem, priors={name: problem.priors[name] for name in covered})
     with timed() as timing:
-        fit = _solve(solver, problem)
+        fit, fell_back = _solve(solver, problem)
     assessment = assess(solver, problem, fit) if mode.assesses else Assessment()
 
     notes = [*source.notes, *checks.notes_on_coverage(problem), *notes_on_counts(problem), *fit.notes]
@@ -122,16 +123,18 @@ def fill(solver: Solver, source: Input, mode: Mode, seed: int) -> Filling:
         notes += describe(fit.censoring, problem)
     if not fit.converged:
         notes.append("the fit did not converge: allow it more steps")
+    if fell_back is not None:
+        notes += _notes_on_fallback(problem, fell_back, mode)
     filling = Filling(problem, fit, timing, covered, assessment, left_missing=None, notes=tuple(notes))
     if mode.fills_holes and problem.kind != "counts":
-        return _with_unreached_holes_settled(filling, mode)
+        return _with_unreached_holes_settled(filling, mode, fell_back is not None)
     return filling
 
 
-def _solve(solver: Solver, problem: Problem) -> Fit:
+def _solve(solver: Solver, problem: Problem) -> Solved:
     """A solver knows no other's name, so the advice on which to use instead is added here."""
     try:
-        return solve(solver, problem)
+        return solve_or_fall_back(solver, problem)
     except TooLarge as refusal:
         if "estimate" not in solver.outputs:
             raise
@@ -139,18 +142,38 @@ def _solve(solver: Solver, problem: Problem) -> Fit:
         raise TooLarge(f"{refusal} (solver={leanest} needs the least)") from None
 
 
-def _with_unreached_holes_settled(filling: Filling, mode: Mode) -> Filling:
+def _labels_of(problem: Problem, lines: Lines) -> list[Any]:
+    """A symmetric map's genes are listed once."""
+    labels = [*problem.rows[lines.rows]]
+    if not problem.symmetric:
+        labels += [*problem.columns[lines.columns]]
+    return labels
+
+
+def _notes_on_fallback(problem: Problem, lines: Lines, mode: Mode) -> list[str]:
+    """Lines that will be left missing have a note of their own."""
+    if mode.fills_holes and not mode.fills_unreached:
+        left_missing = unreached(problem).lines
+        lines = Lines(lines.rows & ~left_missing.rows, lines.columns & ~left_missing.columns)
+    labels = _labels_of(problem, lines)
+    if not labels:
+        return []
+    return [
+        f"{len(labels)} rows or columns have no data and no prior that this solver can use, "
+        "so it fell back to the mean control for them"
+    ]
+
+
+def _with_unreached_holes_settled(filling: Filling, mode: Mode, fell_back: bool) -> Filling:
     """Holes that nothing informs are left missing or keep the guess, and either way the notes say why."""
     problem = filling.problem
     holes = unreached(problem)
     notes = list(filling.notes)
-    labels = [*problem.rows[holes.lines.rows]]
-    if not problem.symmetric:
-        labels += [*problem.columns[holes.lines.columns]]
-    if labels and mode.fills_unreached:
-        notes.append(f"{len(labels)} rows or columns have no data and no prior, so they get only a rough guess")
-    elif labels:
+    labels = _labels_of(problem, holes.lines)
+    if labels and not mode.fills_unreached:
         notes.append(f"left missing, with no data and no prior: {listed(labels, MOST_LABELS_LISTED)}")
+    elif labels and not fell_back:
+        notes.append(f"{len(labels)} rows or columns have no data and no prior, so they get only a rough guess")
     if holes.between_blocks.any():
         row, column = np.argwhere(holes.between_blocks)[0]
         example = f"{problem.rows[row]} × {problem.columns[column]}"

@@ -9,6 +9,7 @@ import numpy as np
 from genefill import metrics, validation
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
+from genefill.filling.fallback import solve_or_fall_back
 from genefill.filling.reach import unreached
 from genefill.missingness import Holdout
 from genefill.numerics.levels import fit_levels
@@ -105,7 +106,7 @@ def _one_round(solver: Solver, working: WorkingScale, draw: Draw) -> Results:
     # What would be left missing isn't scored, and nor is an outlier, which no fill should repeat.
     is_scored = ~(unreached(training).entries() | working.outliers)[holdout.rows, holdout.columns]
     holdout = holdout.part(is_scored)
-    return compare(training, solve(solver, training), working, [holdout], draw.groups[is_scored])
+    return compare(training, solve_or_fall_back(solver, training).fit, working, [holdout], draw.groups[is_scored])
 
 
 def compare(problem: Problem, fit: Fit, working: WorkingScale, truths: list[Holdout], groups: np.ndarray) -> Results:

@@ -1,50 +1,31 @@
 """McImpute: low-rank completion of single-cell counts, with every zero taken as missing."""
 
-from dataclasses import dataclass
-from functools import partial
-from typing import Annotated, Any, Literal, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from pydantic import Field
 from scipy import sparse
 
 from genefill import validation
-from genefill.data.blocks import Lazy
-from genefill.data.counts import expressed, normalised, size_factors
+from genefill.data.counts import expressed
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
 from genefill.data.layout import Turn
-from genefill.numerics.iteration import Iterated, iterate, numerics
-from genefill.numerics.spectral import leading, refine
-from genefill.solvers.base import require_dense
+from genefill.numerics.iteration import Iterated, numerics
+from genefill.numerics.majorisation import factorize, shrink_while_cooling
+from genefill.numerics.zero_blocks import Block, unmeasured_blocks
+from genefill.solvers.base import REAL_VALUED, require_dense
+from genefill.solvers.wrappers.log_counts import LogCounts
+from genefill.solvers.wrappers.residuals import fit_on_residuals
 from genefill.support.errors import Refusal
 from genefill.support.options import Count, NonNegative
-from genefill.support.progress import progress
 from genefill.support.randomness import generator
-
-MAJORISER = 1.1
-"""The paper's a, the inverse of the step size. From the authors' program."""
-COOLING = 0.7
-"""λ starts at this share of the largest value, and falls by it at each stage. From the authors' program."""
-STAGES = 26
-"""In this many stages λ falls to 10⁻⁴ of its start, where the authors' program stops."""
-STEPS_PER_STAGE = 20
-"""The most steps at one λ. From the authors' program."""
-TOLERANCE = 1e-4
-"""On the objective's change, relative to the sum of its last two values. From the authors' program."""
-EXACT_FIRST_STEPS = 3
-"""The singular vectors turn fastest at the start, so these steps never reuse them."""
 
 RANKS = (1, 2, 4, 8, 16, 32, 64)
 """The ranks that the factorisation tries in turn. They double, since each one costs a whole fit."""
-FACTORIZATION_STEPS = 1000
-"""The factorisation gives up after this many steps, if its misfit hasn't settled."""
-NEGLIGIBLE_MISFIT = 1e-3
-"""Lets an exact factorisation settle, whose misfit is only rounding error."""
-
 DENSE_COPIES = 5
 """The arrays of the data's size that a step holds at once."""
 GRAM_COPIES = 6
@@ -64,12 +45,14 @@ class McImpute:
         X = max(S(B), 0)     nuclear: S lowers B's singular values by λ/2a, and λ cools from 0.7·max(Y)
         X = max(U·V, 0)      factorization: U·V is fitted to B by alternating least squares
 
-    The estimate is X, brought back to each cell's counts.
+    The estimate is X, brought back to each cell's counts. On real values, Y is what the `mean` control leaves, only
+    NaN is a hole, and X is not clipped.
 
     Args:
         variant: Which of the two ways to make X of B.
         rank: Of U·V. ``None`` chooses it on held-out entries.
         min_reads, min_cells: Genes that don't have this many reads in this many cells pass through unchanged.
+            They apply to counts alone.
         drift: The nuclear variant keeps B's singular vectors until the thresholds since add up to this share of
             its median singular value. 0 finds them anew at every step.
 
@@ -83,6 +66,8 @@ class McImpute:
     optimum. That is what keeps silent genes near zero, so the schedule is kept.
 
     Unlike the paper, singular vectors come from a float32 Gram matrix, and are reused as `drift` allows.
+    And a block of zeros whose cells are otherwise like the rest is taken to be unmeasured: X starts there from the
+    genes' means, and the cells' library sizes allow for it. From 0, the schedule would end with it still near 0.
     """
 
     variant: Literal["nuclear", "factorization"] = "nuclear"
@@ -91,34 +76,30 @@ class McImpute:
     min_cells: Annotated[int, Field(ge=0)] = 3
     drift: NonNegative = 0.08
 
-    kinds = ("counts",)
+    kinds = ("counts", *REAL_VALUED)
     outputs = ("estimate",)
+    prefers_counts = True
 
     def fit(self, problem: Problem) -> Fit:
+        if problem.kind == "counts":
+            return self._fit_counts(problem)
+        return fit_on_residuals(self._fit_residuals, problem)
+
+    def _fit_counts(self, problem: Problem) -> Fit:
         kept = self._genes_to_impute(problem)
-        counts = problem.values[:, kept]
-        factors = size_factors(counts)
-        logs = normalised(counts, factors)
-        logs.data = np.log2(1 + logs.data)
-        turn = Turn.to_wide(logs.shape)
-        result, chosen = self._complete(turn(logs).toarray(order="C"), problem.seed)
-        completed_logs = turn(np.asarray(result.state))
+        log_counts = LogCounts.of(problem.values, kept)
+        blocks = unmeasured_blocks(problem.values[:, kept].toarray(), generator(problem.seed, "blocks"))
+        start: Any = 0.0
+        if blocks:
+            unmeasured = np.any([np.outer(block.cells, block.genes) for block in blocks], axis=0)
+            log_counts = _with_full_library_sizes(log_counts, unmeasured)
+            start = np.where(unmeasured, _gene_means(log_counts.logs()), 0)
+        fit = self._complete(log_counts.logs(), start, floor=0.0, problem=problem)
+        genes = pd.DataFrame({"gene": problem.columns, "imputed": kept})
+        return log_counts.restore(replace(fit, tables={"genes": genes}, notes=tuple(map(_note_on, blocks))))
 
-        def estimate_of(cells: np.ndarray) -> np.ndarray:
-            block = problem.values[cells].toarray()
-            block[:, kept] = (np.exp2(completed_logs[cells].clip(0)) - 1) * factors[cells]
-            return block
-
-        return Fit(
-            estimate=Lazy(problem.shape, estimate_of),
-            imputed_genes=kept,
-            history=result.history,
-            converged=result.converged,
-            chosen=chosen,
-            tables={"genes": pd.DataFrame({"gene": problem.columns, "imputed": kept})},
-            diagnostics={"genes_imputed": int(kept.sum())},
-            notes=_notes_on_filter(kept),
-        )
+    def _fit_residuals(self, problem: Problem) -> Fit:
+        return self._complete(problem.values, start=0.0, floor=-np.inf, problem=problem)
 
     def _genes_to_impute(self, problem: Problem) -> np.ndarray:
         """Which genes pass the filter. Refuses if none does, or if they wouldn't fit in memory."""
@@ -131,155 +112,65 @@ class McImpute:
         require_dense(shape, DENSE_COPIES + GRAM_COPIES * min(shape) / max(problem.shape))
         return kept
 
-    def _complete(self, data: np.ndarray, seed: int) -> tuple[Iterated[Any], dict[str, int]]:
-        """X for a wide Y, and the settings that were chosen on the way."""
+    def _complete(self, values: np.ndarray, start: Any, floor: float, problem: Problem) -> Fit:
+        """X for the Y of `values`. It starts from `start` in the holes, and is clipped from below at `floor`."""
+        turn = Turn.to_wide(values.shape)
+        data = np.ascontiguousarray(turn(values), np.float32)
+        start = turn(np.asarray(start, np.float32))
+
+        def factorized(wide: np.ndarray, rank: int) -> Iterated[Any]:
+            return factorize(wide, start, floor, rank, generator(problem.seed, "mcimpute"))
+
+        chosen = {}
         with numerics(all_threads=len(data) > ALL_THREADS_ABOVE):
             if self.variant == "nuclear":
-                return _shrink_while_cooling(data, self.drift), {}
-            if self.rank is not None:
-                return _factorize(data, self.rank, seed), {}
-            rank = _best_rank(data, seed)
-            return _factorize(data, rank, seed), {"rank": rank}
+                result = shrink_while_cooling(data, start, floor, self.drift)
+            elif self.rank is not None:
+                result = factorized(data, self.rank)
+            else:
+                chosen["rank"] = _best_rank(factorized, data, problem)
+                result = factorized(data, chosen["rank"])
+        estimate = turn(np.asarray(result.state))
+        return Fit(estimate=estimate, history=result.history, converged=result.converged, chosen=chosen)
 
 
-def _notes_on_filter(kept: np.ndarray) -> tuple[str, ...]:
-    dropped = int(np.sum(~kept))
-    if not dropped:
-        return ()
-    return (f"{dropped:,} of {len(kept):,} genes are below the filter, and are unchanged",)
+def _with_full_library_sizes(log_counts: LogCounts, unmeasured: np.ndarray) -> LogCounts:
+    """A cell lacks the share of its library that its unmeasured genes have in the other cells."""
+    gene_totals = log_counts.counts[:, log_counts.kept].sum(axis=0)
+    gene_means = gene_totals / np.sum(~unmeasured, axis=0)
+    measured_shares = ~unmeasured @ gene_means / gene_means.sum()
+    factors = log_counts.factors / measured_shares[:, None]
+    return replace(log_counts, factors=(factors / np.median(factors)).astype(np.float32))
 
 
-def _target_of(data: jax.Array, estimate: jax.Array | np.ndarray) -> jax.Array:
-    """B = X + P(Y − X)/a."""
-    return jnp.where(data > 0, estimate + (data - estimate) / MAJORISER, estimate)
+def _gene_means(logs: np.ndarray) -> np.ndarray:
+    """Over the cells in which each gene was detected."""
+    return np.nansum(logs, axis=0) / np.maximum(np.sum(~np.isnan(logs), axis=0), 1)
 
 
-@jax.jit
-def _estimate_of(data: jax.Array, target: jax.Array) -> jax.Array:
-    """The X that gave this B. Carrying B alone halves the memory that a step goes through."""
-    return jnp.where(data > 0, data - (data - target) * (MAJORISER / (MAJORISER - 1)), target)
+def _note_on(block: Block) -> str:
+    return (
+        f"{block.genes.sum():,} genes are zero in all of {block.cells.sum():,} cells that are otherwise like the rest, "
+        "so they were taken to be unmeasured there, and not silent"
+    )
 
 
-def _misfit(data: jax.Array, estimate: jax.Array) -> jax.Array:
-    """‖P(Y − X)‖."""
-    return jnp.linalg.norm(jnp.where(data > 0, data - estimate, 0))
-
-
-class _Spectrum(NamedTuple):
-    left: jax.Array  # the singular vectors, as columns
-    values: jax.Array
-
-
-class _ShrinkState(NamedTuple):
-    target: jax.Array  # B
-    objective: jax.Array
-    steps: jax.Array
-    settled: jax.Array
-
-
-def _shrink_while_cooling(data: np.ndarray, drift: float) -> Iterated[jax.Array]:
-    """The nuclear variant. Its history has the objective after each run of steps that shared singular vectors."""
-    on_device = jax.device_put(data)
-    target = jnp.asarray(data / np.float32(MAJORISER))
-    objective = float(np.linalg.norm(data))
-    history: list[float] = []
-    # Each step moves a singular value by about the threshold. This is how much further they may move
-    # before the singular vectors are found anew.
-    drift_left = 0.0
-    penalties = COOLING ** np.arange(1, STAGES + 1) * data.max()
-    for penalty in progress(penalties, "cooling", STAGES):
-        threshold = np.float32(penalty / (2 * MAJORISER))
-        steps_left = STEPS_PER_STAGE
-        while steps_left:
-            if drift_left < threshold:
-                spectrum = _spectrum(target)
-                may_reuse = len(history) >= EXACT_FIRST_STEPS
-                drift_left = drift * float(np.median(spectrum.values)) if may_reuse else 0.0
-            max_steps = np.int32(np.clip(drift_left // threshold, 1, steps_left))
-            shrinker = _shrinker(spectrum, threshold)
-            state = _shrink(target, on_device, shrinker, np.float32(penalty), np.float32(objective), max_steps)
-            target = state.target
-            objective = float(state.objective)
-            history.append(objective)
-            drift_left -= int(state.steps) * float(threshold)
-            steps_left -= int(state.steps)
-            if state.settled:
-                break
-    return Iterated(_estimate_of(on_device, target), np.array(history), converged=True)
-
-
-@jax.jit
-def _spectrum(target: jax.Array) -> _Spectrum:
-    eigenvectors, eigenvalues = jax.lax.linalg.eigh(target @ target.T, symmetrize_input=False)
-    return _Spectrum(eigenvectors, jnp.sqrt(jnp.maximum(eigenvalues, 0)))
-
-
-@jax.jit
-def _shrinker(spectrum: _Spectrum, threshold: jax.Array) -> jax.Array:
-    """The matrix that B is multiplied by to soft-threshold its singular values."""
-    shares_kept = 1 - threshold / jnp.maximum(spectrum.values, threshold)
-    return (spectrum.left * shares_kept) @ spectrum.left.T
-
-
-@partial(jax.jit, donate_argnames="target")
-def _shrink(
-    target: jax.Array, data: jax.Array, shrinker: jax.Array, penalty: jax.Array, objective: jax.Array, max_steps: int
-) -> _ShrinkState:
-    """Step with one shrinker until the objective, ‖P(Y − X)‖ + λ·ΣX, settles or the steps run out."""
-
-    def step(state: _ShrinkState) -> _ShrinkState:
-        target = _target_of(data, jnp.maximum(shrinker @ state.target, 0))
-        estimate = _estimate_of(data, target)
-        objective = _misfit(data, estimate) + penalty * estimate.sum()
-        settled = jnp.abs(objective - state.objective) < TOLERANCE * (objective + state.objective)
-        return _ShrinkState(target, objective, state.steps + 1, settled)
-
-    def goes_on(state: _ShrinkState) -> jax.Array:
-        return (state.steps < max_steps) & ~state.settled
-
-    start = _ShrinkState(target, objective, steps=jnp.int32(0), settled=jnp.bool(False))
-    return jax.lax.while_loop(goes_on, step, start)
-
-
-class _FactorState(NamedTuple):
-    estimate: jax.Array | np.ndarray  # X
-    right: jax.Array | np.ndarray  # V
-    misfit: jax.Array | np.floating
-
-
-def _factorize(data: np.ndarray, rank: int, seed: int) -> Iterated[Any]:
-    """The factorisation variant. V starts from Y's leading right singular vectors."""
-    _, right = leading(data, min(rank, len(data)), generator(seed, "mcimpute"))
-    # This misfit is twice that of X = 0, so the first step can't look settled.
-    start = _FactorState(np.zeros_like(data), right, misfit=np.float32(2 * np.linalg.norm(data)))
-    step = partial(_alternate, jax.device_put(data))
-    result = iterate(step, start, tolerance=TOLERANCE, max_steps=FACTORIZATION_STEPS)
-    return Iterated(result.state.estimate, result.history, result.converged)
-
-
-@jax.jit
-def _alternate(data: jax.Array, state: _FactorState) -> tuple[_FactorState, jax.Array, jax.Array]:
-    """Solving for U and then for V is one step of subspace iteration."""
-    triplets = refine(_target_of(data, state.estimate), state.right)
-    estimate = jnp.maximum(triplets.matrix(triplets.values), 0)
-    misfit = _misfit(data, estimate)
-    change = jnp.abs(state.misfit - misfit) / (state.misfit + misfit + NEGLIGIBLE_MISFIT)
-    return _FactorState(estimate, triplets.right, misfit), misfit, change
-
-
-def _best_rank(data: np.ndarray, seed: int) -> int:
-    """The last rank that lowers the error on held-out entries of Y."""
-    logs = Problem(
-        values=sparse.csr_array(data),
+def _best_rank(factorized: Callable[[np.ndarray, int], Iterated[Any]], data: np.ndarray, problem: Problem) -> int:
+    """The last rank that lowers the error on held-out entries of the wide Y."""
+    is_counts = problem.kind == "counts"
+    wide = Problem(
+        values=sparse.csr_array(np.nan_to_num(data)) if is_counts else data.astype(np.float64),
         rows=pd.RangeIndex(data.shape[0]),
         columns=pd.RangeIndex(data.shape[1]),
-        kind="counts",
-        seed=seed,
+        kind=problem.kind,
+        symmetric=problem.symmetric,
+        seed=problem.seed,
     )
-    training, holdout = validation.hold_out(logs)
+    training, holdout = validation.hold_out(wide, whole_genes=False)
     if not len(holdout):
         return 1
-    visible = training.values.toarray()
+    values = training.values.toarray() if is_counts else training.values
+    visible = np.where(training.observed, values, np.nan).astype(np.float32)
     ranks = [rank for rank in RANKS if rank <= len(data)]
-    candidates = (({"rank": rank}, np.asarray(_factorize(visible, rank, seed).state)) for rank in ranks)
+    candidates = (({"rank": rank}, np.asarray(factorized(visible, rank).state)) for rank in ranks)
     return validation.choose(candidates, holdout, patience=1).settings["rank"]

@@ -18,6 +18,7 @@ from genefill.numerics.scaling import Scaling
 from genefill.numerics.spectral import refine, widened
 from genefill.solvers.base import REAL_VALUED, symmetrized
 from genefill.solvers.baselines.controls import additive_fit
+from genefill.solvers.wrappers.log_counts import fit_on_log_counts
 from genefill.support.options import Count, Positive
 from genefill.support.randomness import generator
 
@@ -67,6 +68,8 @@ class SoftImpute:
         minimise  ½‖P(X − Z)‖² + λ‖Z‖*
         by        Z ← S_λ(P(X) + Z − P(Z)),   where S_λ lowers each singular value by λ, down to 0
 
+    On counts, X is their normalised logarithms, in which each zero is a hole.
+
     Args:
         penalty: λ, in the data's units. ``None`` chooses it on held-out entries, along a falling path.
         center: Take the `mean` control's estimate out of X first. Without it, as in the paper and in R,
@@ -94,10 +97,12 @@ class SoftImpute:
     max_steps: Count = 5000
     max_rank: Count | None = None
 
-    kinds = REAL_VALUED
+    kinds = (*REAL_VALUED, "counts")
     outputs = ("estimate",)
 
     def fit(self, problem: Problem) -> Fit:
+        if problem.kind == "counts":
+            return fit_on_log_counts(self.fit, problem)
         with numerics():
             completion = _Completion(problem, self.center, self.max_rank)
             if self.penalty is None:

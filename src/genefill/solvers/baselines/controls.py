@@ -28,6 +28,7 @@ class Zeros:
     kinds = REAL_VALUED
     outputs = ("estimate",)
     tied_to_units = True
+    is_a_rule = True
 
     def fit(self, problem: Problem) -> Fit:
         return Fit(estimate=np.zeros(problem.shape))
@@ -52,6 +53,7 @@ class Mean:
 
     kinds = (*REAL_VALUED, "counts")
     outputs = ("estimate",)
+    is_a_rule = True
 
     def fit(self, problem: Problem) -> Fit:
         if problem.kind != "counts":

@@ -30,6 +30,7 @@ class MinDet:
 
     kinds = REAL_VALUED
     outputs = ("estimate",)
+    is_a_rule = True
     oriented = True
 
     def fit(self, problem: Problem) -> Fit:
@@ -56,6 +57,7 @@ class HalfMin:
 
     kinds = REAL_VALUED
     outputs = ("estimate",)
+    is_a_rule = True
     oriented = True
     tied_to_units = True
 
@@ -87,6 +89,7 @@ class Downshift:
 
     kinds = REAL_VALUED
     outputs = ("estimate",)
+    is_a_rule = True
     oriented = True
 
     def fit(self, problem: Problem) -> Fit:

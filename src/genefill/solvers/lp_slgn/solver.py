@@ -10,9 +10,11 @@ from scipy import sparse
 
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
+from genefill.solvers.base import REAL_VALUED
 from genefill.solvers.lp_slgn.engines import Engine, Programs
 from genefill.solvers.lp_slgn.leave_one_out import LeaveOneOut, generalisation_bound
 from genefill.solvers.lp_slgn.regressions import Regressions, Scaled
+from genefill.solvers.wrappers.profiles import fit_as_profiles
 from genefill.support.options import NonNegative
 
 BOUNDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.55, 0.75, 1.0, 1.4, 2.0)
@@ -34,7 +36,8 @@ class LPSLGN:
 
         minimise Σᵢ|yᵢ − wᵀxᵢ|   subject to   ‖w‖₁ ≤ bound
 
-    over the samples i in which y is observed. The weights w are the network's edges into y.
+    over the samples i in which y is observed. The weights w are the network's edges into y. On interactions,
+    each column's profile is regressed on the others', with the rows as samples.
 
     Args:
         bound: The paper's A. ``None`` chooses among ten values by leave-one-out error.
@@ -67,11 +70,17 @@ class LPSLGN:
     leave_one_out: bool = False
     folds: Annotated[int, Field(ge=2)] | None = None
 
-    kinds = ("expression",)
     outputs = ("estimate", "network")
     oriented = True
 
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The rows of a map are in no order of time."""
+        return ("expression",) if self.dynamic else REAL_VALUED
+
     def fit(self, problem: Problem) -> Fit:
+        if problem.kind == "interactions":
+            return fit_as_profiles(self.fit, problem)
         data = Regressions.of(problem, self.dynamic)
         scaled = data.scaled(self.standardize)
         programs = Programs(self.engine, self.positive)

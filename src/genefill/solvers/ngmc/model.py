@@ -1,13 +1,14 @@
 """Turn a problem into NG-MC's arrays, and fitted parameters back into an estimate."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 import pandas as pd
 from scipy import sparse, special
+from scipy.sparse.csgraph import connected_components
 
-from genefill.data.dataset import Problem
+from genefill.data.dataset import Lines, Problem
 from genefill.numerics.iteration import Iterated
 from genefill.numerics.products import for_products
 from genefill.numerics.scaling import Scaling
@@ -132,10 +133,28 @@ def _guides(problem: Problem, shuffled: bool) -> tuple[Guide, Guide]:
     return row_guide, column_guide
 
 
-def _guide(problem: Problem, genes: pd.Index, measured: np.ndarray, shuffled: bool) -> Guide:
+def cut_off(problem: Problem, shuffled: bool) -> Lines:
+    """The unmeasured lines that no chain of links joins to a measured gene of their own axis."""
+
+    def on_axis(genes: pd.Index, measured: np.ndarray) -> np.ndarray:
+        if not problem.priors:
+            return ~measured
+        _, components = connected_components(sum(_networks(problem, genes, shuffled)) > 0, directed=False)
+        return ~np.isin(components, components[measured])
+
+    measured_rows, measured_columns = problem.measured
+    rows = on_axis(problem.rows, measured_rows) if problem.kind == "interactions" else ~measured_rows
+    return Lines(rows, on_axis(problem.columns, measured_columns))
+
+
+def _networks(problem: Problem, genes: pd.Index, shuffled: bool) -> list[Any]:
     if shuffled:
         genes = genes[generator(problem.seed, "shuffle").permutation(len(genes))]
-    networks = [prior.among(genes) for prior in problem.priors.values()]
+    return [prior.among(genes) for prior in problem.priors.values()]
+
+
+def _guide(problem: Problem, genes: pd.Index, measured: np.ndarray, shuffled: bool) -> Guide:
+    networks = _networks(problem, genes, shuffled)
     is_linked = np.stack([network.sum(axis=1) > 0 for network in networks], axis=1)
     networks_per_gene = is_linked.sum(axis=1, keepdims=True, dtype=np.float32)
     return Guide(

@@ -1,20 +1,21 @@
 """NG-MC: matrix factorisation in which neighbours in gene networks have similar factors."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from genefill import validation
-from genefill.data.dataset import Problem
+from genefill.data.dataset import Lines, Problem
 from genefill.data.fit import Fit
 from genefill.missingness import Holdout
 from genefill.numerics.iteration import numerics
 from genefill.solvers.base import REAL_VALUED
-from genefill.solvers.ngmc.model import Model, Settings
+from genefill.solvers.ngmc.model import Model, Settings, cut_off
 from genefill.solvers.ngmc.objective import Parameters
+from genefill.solvers.wrappers.log_counts import fit_on_log_counts
 from genefill.support.options import Count, NonNegative, Positive
 
 LARGEST_RANK = 160
@@ -81,7 +82,7 @@ class MC:
 
         ½‖Ω(G − g(B + FHᵀ))‖² + ½·penalty·(‖F‖² + ‖H‖²)
 
-    over F and H, which have `rank` columns.
+    over F and H, which have `rank` columns. On counts, the data are their normalised logarithms, with zeros as holes.
 
     Args:
         rank: The paper's k. ``None`` chooses it on held-out entries.
@@ -110,10 +111,12 @@ class MC:
     tolerance: Positive = 1e-4
     max_steps: Count = 3000
 
-    kinds = REAL_VALUED
+    kinds = (*REAL_VALUED, "counts")
     outputs = ("estimate",)
 
     def fit(self, problem: Problem) -> Fit:
+        if problem.kind == "counts":
+            return fit_on_log_counts(self.fit, problem)
         given = self._given(problem)
         with numerics():
             model = self._model(problem, scaled_like=problem)
@@ -206,7 +209,7 @@ class NGMC(MC):
         - The link has an intercept B, which the data's mean sets, and the default optimiser is Adam.
         - A gene's weights are shares that sum to 1.
         - A gene with no neighbour is exempt from the network term.
-        - On a screen H is guided too, and on expression H alone.
+        - On a screen H is guided too, and on expression and counts H alone.
         - On a symmetric map, a gene with no measurement is predicted from F alone.
     """
 
@@ -215,6 +218,13 @@ class NGMC(MC):
     shuffled: bool = False
 
     priors = ("networks",)
+    uses_priors_on_counts = True
+
+    def uninformed(self, problem: Problem) -> Lines:
+        """Only links among the matrix's own genes guide the factors."""
+        if self.network_penalty == 0:
+            problem = replace(problem, priors={})
+        return cut_off(problem, self.shuffled)
 
     def _given(self, problem: Problem) -> _Given:
         if not problem.priors:

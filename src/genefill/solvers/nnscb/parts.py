@@ -1,4 +1,4 @@
-"""Expression data as the nonnegative matrix that NNSCB factorises, and back."""
+"""Real values as the nonnegative matrix that NNSCB factorises, and back."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -15,7 +15,7 @@ LARGEST_RATIO = 1e9
 class Parts:
     """A gene with the ratio r has an up part, max(r − 1, 0), and a down part, max(1/r − 1, 0).
 
-    Data that aren't log ratios are nonnegative already, and are their own single part.
+    A signed score s has the parts max(s, 0) and max(−s, 0). Other nonnegative data are their own single part.
 
     Attributes:
         values: Samples × parts × genes, in float32, divided by `scale`.
@@ -29,7 +29,12 @@ class Parts:
 
     @classmethod
     def of(cls, values: np.ndarray, log_base: float | None) -> Self:
-        parts = values[:, None] if log_base is None else _up_and_down(values, log_base)
+        if log_base is not None:
+            parts = _up_and_down(values, log_base)
+        elif np.nanmin(values) < 0:
+            parts = _by_sign(values)
+        else:
+            parts = values[:, None]
         scale = float(np.sqrt(np.nanmean(parts**2))) or 1.0
         return cls((parts / scale).astype(np.float32), scale, log_base)
 
@@ -64,5 +69,8 @@ def _up_and_down(log_ratios: np.ndarray, log_base: float) -> np.ndarray:
     largest = np.nanmax(np.abs(log_ratios))
     if largest * np.log(log_base) > np.log(LARGEST_RATIO):
         raise Refusal(f"values up to {largest:.3g} can't be log ratios; give those, or nonnegative data")
-    log_parts = np.stack([log_ratios, -log_ratios], axis=1).clip(min=0)
-    return np.expm1(np.log(log_base) * log_parts)
+    return np.expm1(np.log(log_base) * _by_sign(log_ratios))
+
+
+def _by_sign(values: np.ndarray) -> np.ndarray:
+    return np.stack([values, -values], axis=1).clip(min=0)

@@ -14,10 +14,12 @@ from genefill.data.dataset import Problem
 from genefill.data.fit import Fit, module_names
 from genefill.data.priors import BINDING
 from genefill.numerics.iteration import numerics
+from genefill.solvers.base import REAL_VALUED
 from genefill.solvers.nnscb.co_binding import CoBinding
 from genefill.solvers.nnscb.factorization import Factorization, factorize
 from genefill.solvers.nnscb.parts import Parts, up_less_down
 from genefill.solvers.nnscb.restarts import consensus, starting_loadings
+from genefill.solvers.wrappers.profiles import fit_as_profiles
 from genefill.support.options import Count, NonNegative, Positive
 from genefill.support.randomness import generator
 
@@ -57,7 +59,8 @@ class NNSCB:
 
     over A ≥ 0, which has `rank` columns of unit norm, and S ≥ 0, whose rows are the modules. K links the genes that
     a factor binds together. Without binding data K = 0, which is the paper's modified NNSC, and with a weight of 0
-    this is NMF. Log ratios are first split into how far each gene is up and how far it is down.
+    this is NMF. Log ratios are first split into how far each gene is up and how far it is down. On
+    interactions the rows are the samples, and signed scores are split into their positive and negative parts.
 
     Args:
         rank: The paper's n_c, the number of modules. ``None`` chooses it on held-out entries.
@@ -93,23 +96,25 @@ class NNSCB:
     tolerance: Positive = 5e-4
     max_steps: Count = 400
 
-    kinds = ("expression",)
+    kinds = REAL_VALUED
     outputs = ("estimate", "modules")
     priors = (BINDING,)
     oriented = True
     tied_to_units = True
 
     def fit(self, problem: Problem) -> Fit:
-        notes = []
+        if problem.kind == "interactions":
+            return fit_as_profiles(self._fit_profiles, replace(problem, log_base=None))
         if problem.log_base is None and np.nanmin(problem.values) < 0:
-            problem = replace(problem, log_base=ASSUMED_LOG_BASE)
-            notes.append("there are negative values, so they were read as log2 ratios")
+            fit = self._fit_profiles(replace(problem, log_base=ASSUMED_LOG_BASE))
+            return replace(fit, notes=("there are negative values, so they were read as log2 ratios", *fit.notes))
+        return self._fit_profiles(problem)
+
+    def _fit_profiles(self, problem: Problem) -> Fit:
         with numerics():
             if self.rank is None or self.background_weight is None:
-                fit = self._tune_and_fit(problem)
-            else:
-                fit = self._fit(problem, self.rank, self.background_weight)
-        return replace(fit, notes=(*notes, *fit.notes))
+                return self._tune_and_fit(problem)
+            return self._fit(problem, self.rank, self.background_weight)
 
     def _tune_and_fit(self, problem: Problem) -> Fit:
         training, holdout = validation.hold_out(problem, whole_genes=False)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genefill.data.dataset import Problem
+from genefill.data.dataset import Lines, Problem
 from genefill.data.fit import Draws, Fit
 from genefill.numerics.levels import fit_levels
 from genefill.numerics.scale import Scale, WorkingScale
@@ -66,6 +66,14 @@ class Scaled:
     @property
     def oriented(self) -> bool:
         return getattr(self.inner, "oriented", False)
+
+    @property
+    def is_a_rule(self) -> bool:
+        return getattr(self.inner, "is_a_rule", False)
+
+    @property
+    def uninformed(self) -> Callable[[Problem], Lines] | None:
+        return getattr(self.inner, "uninformed", None)
 
     @property
     def working_scale(self) -> Scale:
