@@ -92,9 +92,9 @@ def test_cyc2008s_layout_matches_orfs_and_names(genes, pubmed_ids):
 
 
 def test_headings_give_the_order_and_genes_with_no_complex_share_none():
-    rows = [("complex", "gene"), ("x", "A"), ("x", "B"), ("NA", "C"), ("NA", "D"), ("", "E")]
+    rows = [("complex", "gene"), ("x y", "A"), ("x\N{NO-BREAK SPACE}y", "B"), ("NA", "C"), ("NA", "D"), ("", "E")]
     complexes = read_complexes(saved("c.tsv", rows))
-    assert (complexes.genes.tolist(), complexes.terms.tolist()) == (["A", "B"], ["x"])
+    assert (complexes.genes.tolist(), complexes.terms.tolist()) == (["A", "B"], ["x y"])
 
 
 def test_a_column_of_names_is_not_taken_for_complexes():
@@ -143,6 +143,13 @@ def test_bulk_levels_and_differential_genes_take_aliases(aliases):
     truths = loaded(kind="expression", bulk=bulk, differential=differential, aliases=aliases).truths
     np.testing.assert_array_equal(truths["bulk"], [0, 1, 2, 99, *range(4, 50), *[np.nan] * 10])
     assert np.flatnonzero(truths["differential"]).tolist() == list(range(7))
+
+
+def test_bulk_levels_may_come_before_their_genes_but_must_be_there():
+    swapped = saved("bulk.tsv", [("level", "gene"), *enumerate(NAMES)])
+    assert loaded(kind="expression", bulk=swapped).truths["bulk"].tolist() == list(range(60))
+    with pytest.raises(Refusal, match="no number beside"):
+        loaded(kind="expression", bulk=saved("bulk.tsv", [(gene, "NA") for gene in NAMES]))
 
 
 def test_aliases_with_nothing_to_match_are_refused(aliases):

@@ -36,7 +36,7 @@ def read_complexes(source: Any) -> Annotations:
     other_places = [place for place in range(len(headings)) if place != complex_place]
     gene_places = [place for place in other_places if _heads_genes(headings[place])] or other_places[:1]
 
-    cells = records.map(lambda cell: "" if cell.lower() in MISSING else cell)
+    cells = records.map(_tidied)
     # A gene goes by the first of its names that is given.
     names = cells.iloc[:, gene_places]
     genes = pd.Series([next(filter(None, row), "") for row in names.to_numpy()], cells.index, str)
@@ -56,6 +56,13 @@ def read_complexes(source: Any) -> Annotations:
         return annotations
     other_names = [zip(genes, column, strict=True) for _, column in names.items()]
     return replace(annotations, aliases=aliases_of(*other_names))
+
+
+def _tidied(cell: str) -> str:
+    """Empty if it is a word for a missing value. A no-break or doubled space mustn't split a complex in two."""
+    if cell.lower() in MISSING:
+        return ""
+    return " ".join(cell.split())
 
 
 def _with_headings(records: pd.DataFrame) -> pd.DataFrame:

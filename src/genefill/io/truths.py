@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from genefill.data.labels import Aliases, matches
+from genefill.io.cells import are_mostly_values
 from genefill.io.inputs import examples
 from genefill.io.links import read_gold
 from genefill.io.records import numbers_in, read_names, records_of
@@ -30,7 +31,9 @@ def require_coverage(truth: str, covered: int, possible: int, known: pd.Index, g
     if covered >= needed:
         return
     cause = f"they may name genes differently ({examples(known)} against {examples(genes)}): give dataset.aliases"
-    if len(known) and matches(known, genes, {}).sum(axis=1).all():
+    if known.empty:
+        cause = "it lists no gene"
+    elif matches(known, genes, {}).sum(axis=1).all():
         cause = "all its genes are in the matrix, so it is too small"
     raise Refusal(
         f"the truth {truth!r} covers only {covered} of the matrix's {len(genes):,} genes, and a score needs {needed}; "
@@ -53,16 +56,21 @@ def gold_by_label(source: object, genes: pd.Index, aliases: Aliases) -> pd.DataF
 def bulk_levels(path: Path, genes: pd.Index, aliases: Aliases) -> np.ndarray:
     """Each gene's level in a file of gene and bulk expression, or NaN if it isn't there."""
     records, name = records_of(path)
+    if are_mostly_values(records.iloc[:, 0].tolist()) and not are_mostly_values(records.iloc[:, 1].tolist()):
+        records = records.iloc[:, [1, 0]]
     names = pd.Index(records.iloc[:, 0])
     pairs = matches(genes, names, aliases).tocoo()
     # A gene takes the first record that is spelt as it is, and failing that the first under any of its names.
     is_spelt_otherwise = genes.astype(str)[pairs.row] != names[pairs.col]
     by_preference = np.lexsort((pairs.col, is_spelt_otherwise))
     matched, first = np.unique(pairs.row[by_preference], return_index=True)
-    require_coverage("bulk", len(matched), min(len(genes), names.nunique()), names, genes)
 
     levels = np.full(len(genes), np.nan)
     levels[matched] = numbers_in(records.iloc[pairs.col[by_preference][first]], records.columns[1], name)
+    if len(matched) and np.isnan(levels).all():
+        raise Refusal(f"{name} has the matrix's genes, but no number beside any of them")
+    covered = int(np.count_nonzero(~np.isnan(levels)))
+    require_coverage("bulk", covered, min(len(genes), names.nunique()), names, genes)
     return levels
 
 

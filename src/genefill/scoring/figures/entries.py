@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from genefill.scoring.figures.style import BLUE, GREY, ORANGE, key_below, use_log_scale
+from genefill.scoring.figures.style import BLUE, GREY, MOST_FINELY_TICKED_DECADES, ORANGE, key_below, use_log_scale
 from genefill.scoring.figures.tuning import draw_setting, varied_settings
 from genefill.support.randomness import generator
 
@@ -20,9 +20,6 @@ MOST_POINTS = 20_000
 
 LOG_AXES_FROM = 30
 """Positive values whose greatest is this many times their median, as intensities are, get logarithmic axes."""
-
-MOST_TICKS = 7
-"""Numbers such as 1e+06 would overlap if an axis had more."""
 
 MOST_PANELS_ACROSS = 3
 """More than this many in a row would be too small to read on a page."""
@@ -59,21 +56,19 @@ def _draw_predictions(predictions: Predictions, axes: "Axes") -> None:
     how_many = f"all {total:,}" if len(shown) == total else f"{len(shown):,} of {total:,}, at random"
     axes.plot(truth, predicted, ".", color=BLUE, markersize=3, alpha=0.4, label=f"hidden entries ({how_many})")
 
-    both = np.concatenate([truth, predicted])
-    both = both[np.isfinite(both)]
-    ends = [both.min(), both.max()]
+    ends = [truth.min(), truth.max()]
     axes.plot(ends, ends, color=GREY, linewidth=1, label="predicted = true")
 
     title = "Predicted against true\nEach dot is one hidden entry"
     if predictions.quantity == "hidden count":
         title = "Predicted against true\nEach dot is an entry that lost a molecule or more"
-        _draw_mean_of_positive_counts(both.max(), axes)
+        _draw_mean_of_positive_counts(truth.max(), axes)
 
     axes.set(xlabel=f"true {predictions.quantity}", ylabel=f"predicted {predictions.quantity}", title=title)
     if predictions.quantity in ("count", "hidden count"):
         _use_log_scales_above(1, axes)
     elif truth.min() > 0 and truth.max() >= LOG_AXES_FROM * np.median(truth):
-        if both.min() > 0:
+        if predicted.min() > 0:
             use_log_scale(axes, "x")
             use_log_scale(axes, "y")
         else:
@@ -91,10 +86,13 @@ def _draw_mean_of_positive_counts(highest: float, axes: "Axes") -> None:
 
 def _use_log_scales_above(threshold: float, axes: "Axes") -> None:
     """For truths that span decades, where a prediction may be 0 or less. Both axes are linear near 0."""
+    from matplotlib.ticker import SymmetricalLogLocator
+
     axes.set_xscale("symlog", linthresh=threshold, linscale=0.7)
     axes.set_yscale("symlog", linthresh=threshold, linscale=0.7)
     axes.autoscale_view()
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter("{x:g}")
+        if axis.get_view_interval()[1] <= threshold * 10**MOST_FINELY_TICKED_DECADES:
+            axis.set_major_locator(SymmetricalLogLocator(subs=(1, 2, 5), linthresh=threshold, base=10))
+        axis.set_major_formatter("{x:.4g}")
         axis.set_label_text(f"{axis.get_label_text()} (log scale above {threshold:g})")
-    axes.locator_params(numticks=MOST_TICKS)

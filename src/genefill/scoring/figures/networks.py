@@ -68,7 +68,7 @@ def draw_degrees(degree_shares: pd.Series, power_law: PowerLaw | None, figure: "
         axes.plot(power_law.degrees, fitted_shares, color=ORANGE, label=label)
     axes.set(
         title="Degrees of the network, taken as undirected\nEach dot is all the genes of one degree",
-        xlabel="degree (number of neighbours)",
+        xlabel="degree, in neighbours",
         ylabel="share of the linked genes",
     )
     if len(degree_shares):

@@ -47,7 +47,7 @@ def use_log_scale(axes: "Axes", side: Literal["x", "y"]) -> None:
     lowest, highest = axis.get_view_interval()
     if math.log10(highest / lowest) <= MOST_FINELY_TICKED_DECADES:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axis.set_major_formatter("{x:g}")
+    axis.set_major_formatter("{x:.4g}")
     axis.set_minor_formatter(NullFormatter())
     axis.set_label_text(f"{axis.get_label_text()} (log scale)")
 
