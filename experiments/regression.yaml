@@ -30,3 +30,6 @@ grids:
     solver: auto
     scorer: "[tidy,printed]"
   - {dataset: disguised, dataset.original: synthetic_modules, missingness: batches, solver: auto, scorer: "[tidy,printed]"}
+  # The five papers' methods on kinds other than their own.
+  - {dataset.symmetric: true, dataset.genes: 60, missingness.fraction: 0.2, solver: "nnscb,mcimpute,lp_slgn"}
+  - {dataset: synthetic_counts, dataset.cells: 200, missingness: submatrix, solver: "soft_impute,ngmc,mcimpute"}
