@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint bench slurm
+.PHONY: install run test lint bench slurm browser
 
 install: .venv/installed
 
@@ -24,6 +24,10 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks $(PARTS)
+
+browser: install
+	$(BIN)/python -m pip install --quiet --editable ".[browser]"
+	$(BIN)/pytest -q tests/browser
 
 slurm: install
 	PATH="$(CURDIR)/$(BIN):$$PATH" tests/slurm/sweep.sh

@@ -5,76 +5,124 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from genefill.report.answer import sentences
+from genefill.report.ranks import mean_ranks
 from genefill.report.statistics import holm, summarize
 
 BEST = np.array([100.0, 130.0, 110.0, 150.0, 120.0, 170.0, 140.0, 160.0])
 """The best solver's score on each of eight seeds."""
 
-
-def trailing(winning_rank=None):
-    """Scores that trail the best by 1, 2, ..., 8, except that they lead by `winning_rank` on the seed of that rank.
-
-    The signed-rank statistic is then `winning_rank`. Of the 256 ways to sign the ranks, 1, 2, 3 and 5 give at most 0,
-    1, 2 and 3, so the two-sided p-values are 2, 4, 6 and 10 in 256.
-    """
-    shortfalls = np.arange(1.0, 9.0)
-    if winning_rank:
-        shortfalls[winning_rank - 1] = -winning_rank
-    return BEST - shortfalls
+SHORTFALLS = np.arange(1.0, 9.0)
 
 
-def t_test_p_value(total):
-    """For eight differences with this total, whose squares add up to 1 + 4 + ... + 64 = 204."""
-    variance = (204 - total**2 / 8) / 7
-    return 2 * stats.t.sf(total / 8 / np.sqrt(variance / 8), df=7)
-
-
-def summary_of(scores_by_fraction, reference=None):
-    """The summary of runs given as {fraction: {solver: scores}}, indexed by fraction and solver."""
+def summary_of(scores_by_dataset, reference=None, metric="pearson"):
+    """The summary of runs given as {dataset: {solver: scores}}. NaN stands for a seed that wasn't run."""
     rows = []
-    for fraction, scores_by_solver in scores_by_fraction.items():
+    for dataset, scores_by_solver in scores_by_dataset.items():
         for solver, scores in scores_by_solver.items():
             for seed, score in enumerate(scores):
-                rows.append({"fraction": fraction, "solver": solver, "seed": seed, "pearson": score})
-    runs = pd.DataFrame(rows).assign(dataset="esp", pattern="random", status="FINISHED")
-    summary = summarize(runs.drop(columns="pearson"), runs[["pearson"]], "pearson", reference)
-    return summary.set_index(["fraction", "solver"])
+                rows.append({"dataset": dataset, "solver": solver, "seed": seed, metric: score})
+    runs = pd.DataFrame(rows).dropna().assign(pattern="random", fraction=0.1, status="FINISHED")
+    return summarize(runs.drop(columns=metric), runs[[metric]], [metric], reference)[metric]
+
+
+def one_condition(scores_by_solver, **options):
+    return summary_of({"esp": scores_by_solver}, **options).set_index("solver")
 
 
 def test_holm():
-    np.testing.assert_allclose(holm(pd.Series([0.04, np.nan, 0.01, 0.03])), [0.06, np.nan, 0.03, 0.06])
+    np.testing.assert_allclose(holm(np.array([0.04, np.nan, 0.01, 0.03])), [0.06, np.nan, 0.03, 0.06])
 
 
-def test_holm_corrects_for_the_tests_that_were_made_in_each_condition():
-    summary = summary_of(
-        {
-            0.1: {"best": BEST, "a": trailing(), "b": trailing(1), "c": trailing(2), "few": trailing()[:5]},
-            0.4: {"best": BEST, "a": trailing(3), "b": trailing(1)},
-        }
-    )
+def test_every_pair_of_every_condition_is_corrected_for():
+    noise = np.random.default_rng(0).normal(size=(2, 8))
+    close = {"best": BEST, "a": BEST - 0.5 + noise[0], "b": BEST - 0.5 + noise[1]}
+    far = {"best": BEST, "a": BEST - 10 - SHORTFALLS, "few": BEST[:5] - SHORTFALLS[:5]}
+    summary = summary_of({"close": close, "far": far}).set_index(["dataset", "solver"])
 
-    # Three tests were made at 0.1, since "few" has only five pairs. The 1 × 6 of "c" is raised to the 2 × 4 before it.
-    assert summary.p_wilcoxon[0.1].dropna().to_dict() == pytest.approx(
-        {"a": 3 * 2 / 256, "b": 2 * 4 / 256, "c": 2 * 4 / 256}
-    )
-    assert summary.p_t[0.1].dropna().to_dict() == pytest.approx(
-        {"a": 3 * t_test_p_value(36), "b": 2 * t_test_p_value(34), "c": t_test_p_value(32)}
-    )
-    assert summary.remark[0.1, "few"] == "too few pairs to test"
-
-    # Two tests were made at 0.4, and those at 0.1 don't count.
-    assert summary.p_wilcoxon[0.4].dropna().to_dict() == pytest.approx({"b": 2 * 4 / 256, "a": 10 / 256})
-    assert summary.p_t[0.4].dropna().to_dict() == pytest.approx({"b": 2 * t_test_p_value(34), "a": t_test_p_value(30)})
+    # Three pairs are tested on one dataset and one on the other. The smallest p-value is multiplied by all four.
+    test = stats.ttest_rel(far["a"], BEST)
+    row = summary.loc["far", "a"]
+    assert row.p_t == pytest.approx(4 * test.pvalue)
+    assert row.difference + row.difference_ci95 == pytest.approx(test.confidence_interval().high)
+    assert row.verdict == "worse"
+    assert summary.verdict["far", "few"] == "too few seeds to test"
 
 
-def test_differences_that_do_not_vary_get_no_t_test():
-    summary = summary_of({0.1: {"best": BEST, "same": BEST, "shifted": BEST - 1}}, reference="best").loc[0.1]
-    assert summary.remark["same"] == "identical scores"
-    assert summary.p_wilcoxon.dropna().to_dict() == pytest.approx({"shifted": 2 / 256})
-    assert summary.p_t.isna().all()
+def test_only_a_references_own_pairs_are_corrected_for():
+    scores = {"control": BEST, "a": BEST + 10 + SHORTFALLS, "b": BEST - SHORTFALLS**2}
+    summary = one_condition(scores, reference="control")
+    assert summary.p_t["a"] == pytest.approx(2 * stats.ttest_rel(scores["a"], BEST).pvalue)
+    assert summary.verdict.to_dict() == {"a": "better", "control": "reference", "b": "worse"}
+
+
+@pytest.mark.parametrize(("datasets", "solvers", "seeds"), [(1, 10, 20), (2, 3, 6)])
+def test_under_the_null_one_report_in_twenty_has_a_false_finding(datasets, solvers, seeds):
+    """Correcting only for the comparisons with the best would give 12% in the first case, and the datasets' own
+    corrections 9% in the second. The bound is 5% and two standard errors."""
+    rng = np.random.default_rng(0)
+    reports = 300
+    labels = pd.MultiIndex.from_product(map(range, [datasets, solvers, seeds]), names=["dataset", "solver", "seed"])
+    labels = labels.to_frame(index=False).assign(pattern="random", fraction=0.1, status="FINISHED")
+    false_findings = 0
+    for _ in range(reports):
+        scores = 3 * rng.normal(size=(datasets, 1, seeds)) + rng.normal(size=(datasets, solvers, seeds))
+        summary = summarize(labels, pd.DataFrame({"pearson": scores.ravel()}), ["pearson"])["pearson"]
+        false_findings += (summary.verdict == "worse").any()
+    assert 0.01 < false_findings / reports < 0.075
+
+
+def test_six_seeds_can_show_a_clear_lead_among_many_solvers():
+    noise = np.random.default_rng(0).normal(0, 0.1, size=(10, 6))
+    summary = one_condition({f"s{number}": BEST[:6] - 3 * number + noise[number] for number in range(10)})
+    assert summary.verdict.tolist() == ["best", *["worse"] * 9]
+
+
+def test_one_easy_mask_does_not_make_a_solver_best():
+    lucky = np.where(BEST.max() == BEST, BEST - 5, np.nan)
+    summary = one_condition({"lucky": lucky, "steady": BEST})
+    assert summary["mean"].idxmax() == "lucky"
+    assert summary.verdict.to_dict() == {"steady": "best", "lucky": "too few seeds to test"}
+
+
+def test_solvers_that_share_no_mask_have_no_best():
+    odd = np.arange(8) % 2 == 1
+    summary = one_condition({"a": np.where(odd, BEST, np.nan), "b": np.where(odd, np.nan, BEST)})
+    assert set(summary.verdict) == {"no shared masks"}
+
+
+def test_an_error_is_best_when_low_and_an_unknown_metric_has_no_best():
+    scores = {"high": BEST + 10 + SHORTFALLS, "low": BEST}
+    assert one_condition(scores, metric="rmse").verdict.to_dict() == {"low": "best", "high": "worse"}
+    assert set(one_condition(scores, metric="loss").verdict) == {""}
+    assert one_condition(scores, metric="loss", reference="low").verdict["high"] == "different"
+
+
+def test_repeats_of_deterministic_solvers_are_no_evidence():
+    rounding = 1e-8 * SHORTFALLS
+    summary = one_condition({"a": 0.9 + rounding, "b": np.full(8, 0.8), "c": np.full(8, 0.8)}, reference="b")
+    assert summary.verdict["a"] == "same on every seed, so no test"
+    assert summary.verdict["c"] == "identical scores"
+    assert summary[["p_t", "ci95", "difference_ci95"]].isna().all(axis=None)
 
 
 def test_a_condition_without_the_reference_has_no_pairs():
-    summary = summary_of({0.1: {"a": BEST, "b": trailing()}, 0.4: {"b": trailing()}}, reference="a")
-    assert summary.pairs[0.1, "b"] == 8
-    assert summary.pairs[0.4, "b"] == 0
+    summary = summary_of({"x": {"a": BEST, "b": BEST - SHORTFALLS}, "y": {"b": BEST}}, reference="a")
+    assert summary.query("solver == 'b'").pairs.tolist() == [8, 0]
+
+
+def test_the_answer_names_the_lead_and_says_when_seeds_are_too_few():
+    summary = summary_of({"esp": {"lls": [0.608, 0.708], "soft_impute": [0.601, 0.699]}})
+    answer = sentences(summary, "pearson", None, None)
+    assert answer[0] == "On esp, random 10%: lls leads soft_impute by 0.008; too few seeds to test."
+    assert "needs 6 seeds" in answer[1]
+
+
+def test_mean_ranks_and_the_critical_difference_are_demsars():
+    """For four methods on 14 datasets, §3.2.2 of Demšar 2006 has 1.25."""
+    scores = {f"d{number}": {"a": [4], "b": [2 + number % 2], "c": [3 - number % 2], "d": [1]} for number in range(14)}
+    scores["d0"]["partial"] = [9]
+    ranks = mean_ranks(summary_of(scores))
+    assert ranks.ranks.to_dict() == {"a": 1, "b": 2.5, "c": 2.5, "d": 4}
+    assert ranks.unranked == ["partial"]
+    assert ranks.critical_difference() == pytest.approx(1.25, abs=0.005)

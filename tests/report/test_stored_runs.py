@@ -19,7 +19,7 @@ from pathlib import Path
 import pytest
 from mlflow.entities import Metric, Param
 
-from genefill.report.runs import CONDITION, tabulate
+import genefill
 from genefill.tracking.store import Store
 
 STORED_RUNS = Path(__file__).with_name("stored_runs.csv")
@@ -59,8 +59,9 @@ def _stored_runs(runs):
 
 
 def rows_by_solver(report):
-    """The first table of a printed report, as each solver's cells by their headings."""
-    header, *lines = report.split("\n\n")[0].splitlines()
+    """The first table of a printed report that has a row for each setting, as each solver's cells by their headings."""
+    table = next(paragraph for paragraph in report.split("\n\n") if paragraph.startswith("dataset "))
+    header, *lines = table.splitlines()
     headings = list(re.finditer(r"\S+( \S+)*", header))
     rows = {}
     for line in lines:
@@ -75,41 +76,43 @@ def run_counts(report):
     return {solver: int(row["n"]) for solver, row in rows_by_solver(report).items()}
 
 
-def test_stored_runs_are_reported_as_their_own_version_reported_them(cli):
-    assert cli("report", "study").output + cli("report", "complete").output == STORED_REPORT.read_text()
+def means(report):
+    """What a report says of each solver by itself."""
+    headings = ["dataset", "pattern", "hidden", "pearson", "95% CI", "n", "failed"]
+    return {solver: [row[heading] for heading in headings] for solver, row in rows_by_solver(report).items()}
 
 
-def test_new_runs_of_the_same_seeds_pair_with_stored_ones_and_give_the_same_figures(cli, runs):
-    assert "9 finished" in cli(*STUDY, "solver=mean,knn", "solver.neighbours=3,10", "seed=0,1,2").output
-    knn_paths = {run.data.params["solver._target_"] for run in runs("study", "tags.`genefill.solver` = 'knn'")}
-    assert len(knn_paths) == 2, "the stored and the new runs should name the class by different paths"
-
-    mixed = rows_by_solver(cli("report", "study").output)
-    stored = rows_by_solver(STORED_REPORT.read_text())
-    for row in [*mixed.values(), *stored.values()]:
-        del row["seconds"]
-    assert mixed == stored
+def test_stored_runs_have_the_means_that_their_own_version_reported(cli):
+    study, complete, _ = STORED_REPORT.read_text().split("fraction.\n")
+    assert means(cli("report", "study", "-o", "page.html").output) == means(study)
+    assert means(cli("report", "complete").output) == means(complete)
+    assert len(genefill.results("study")) == 28
 
 
-def test_new_seeds_are_added_to_the_stored_ones(cli, plugins):
-    cli(*STUDY, "solver=mean,knn,toy", "solver.neighbours=3,10", "seed=7,8", "-cd", plugins)
+def test_new_runs_replace_the_stored_ones_of_their_setting_and_give_the_same_figures(cli):
+    assert "21 finished" in cli(*STUDY, "solver=mean,knn", "solver.neighbours=3,10", "seed=range(7)").output
     report = cli("report", "study").output
-    assert run_counts(report) == {"mean": 9, "knn neighbours=3": 9, "knn neighbours=10": 9, "toy": 8}
-    rows = rows_by_solver(report)
-    assert {(row["dataset"], row["pattern"]) for row in rows.values()} == {("synthetic", "random")}
-    assert rows["toy"]["failed"] == "1"
+    assert means(report) == means(STORED_REPORT.read_text())
+    assert "Set aside: 21 runs" in report
+    assert rows_by_solver(report)["toy"]["pairs"] == "6", "stored and new runs of one seed have the same mask"
 
 
-def test_a_new_completion_of_the_same_file_joins_the_stored_one(cli):
+def test_new_seeds_are_not_pooled_with_those_of_another_version(cli):
+    cli(*STUDY, "solver=mean", "seed=7,8")
+    report = cli("report", "study").output
+    assert run_counts(report) == {"mean": 2, "knn neighbours=3": 7, "knn neighbours=10": 7, "toy": 6}
+
+
+def test_a_new_completion_of_the_same_file_has_the_stored_ones_setting(cli):
     lines = ["gene,s1,s2,s3,s4"]
     for gene in range(40):
         with_holes = "" if gene % 5 == 0 else 2 * gene + gene % 3
         lines.append(f"g{gene},{gene}.5,{7 * gene % 11 + gene},{with_holes},{gene % 4 - gene}")
     Path("m.csv").write_text("\n".join(lines) + "\n")
     assert cli("complete", "m.csv", "--solver", "knn", "--seed", 1).status == 0
-    labels = tabulate(Store(None, "complete").runs()).labels
-    assert sorted(labels.seed) == ["0", "1"]
-    assert len(labels.drop_duplicates([*CONDITION, "solver"])) == 1
+    table = genefill.results("complete")
+    assert table[["dataset", "solver", "seed"]].to_numpy().tolist() == [["file", "knn", 1]]
+    assert table.attrs["notes"][0].startswith("Set aside: 1 run of knn")
 
 
 def test_a_plugin_whose_target_changed_is_kept_apart(cli, plugins):

@@ -34,6 +34,14 @@ def test_a_run_records_all_that_is_needed_to_trust_and_repeat_it(runs):
     assert run.data.metrics["pearson"] == pytest.approx(predictions.truth.corr(predictions.predicted))
 
 
+def test_the_dashboard_gets_a_name_that_starts_with_the_overrides_the_dataset_and_the_notes(runs):
+    genefill.run([*SMALL, "solver.max_steps=1", "solver.tolerance=1e-12", "figures=false"])
+    (run,) = runs()
+    assert run.info.run_name == "max_steps=1 tolerance=1e-12 genes=30 library=40 soft_impute random synthetic seed=0"
+    assert [used.dataset.name for used in run.inputs.dataset_inputs] == ["synthetic"]
+    assert "did not converge" in run.data.tags["mlflow.note.content"]
+
+
 def test_a_moved_store_still_has_its_artifacts(runs):
     result = genefill.run([*SMALL, "solver=mean"])
     shutil.move("mlruns", "März 100%")
@@ -108,7 +116,7 @@ def test_telemetry_is_off():
         ("dataset=file", "dataset.path is needed"),
         ("solver=mean,zeros", "add -m"),
         ("missingness.fraction=2", "missingness.fraction=2"),
-        ("solver=mcimpute", "takes counts"),
+        ("solver=magic", "takes counts"),
     ],
 )
 def test_a_bad_config_gets_one_line_and_no_run(cli, runs, override, cause):

@@ -1,15 +1,14 @@
 """Sweeps: failures, resuming, launchers and a user's own config folder."""
 
-import os
 import shutil
-import signal
 import socket
-import time
 from pathlib import Path
 
+import psutil
 import pytest
 import requests
 
+from genefill.runs.hydra.composer import Composer
 from genefill.tracking.store import Store
 
 SMALL = ["dataset.genes=30", "dataset.library=40"]
@@ -56,18 +55,8 @@ def append(path, text):
     path.write_text(path.read_text() + text)
 
 
-def front_page(server, uri):
-    """Wait until the server answers."""
-    while server.poll() is None:
-        try:
-            return requests.get(uri, timeout=60).text
-        except requests.ConnectionError:
-            time.sleep(0.3)
-    pytest.fail(f"the server ended: {server.stdout.read()}")
-
-
 def test_failures_and_misfits_do_not_stop_the_rest(cli, runs, plugins):
-    command = ["run", "-m", *SMALL, "solver=toy,mcimpute", "seed=range(3)", "-cd", plugins]
+    command = ["run", "-m", *SMALL, "solver=toy,magic", "seed=range(3)", "-cd", plugins]
     Path("fail-1").touch()
     status, output = cli(*command)
     *children, parent = runs()
@@ -81,6 +70,15 @@ def test_failures_and_misfits_do_not_stop_the_rest(cli, runs, plugins):
     status, output = cli(*command)
     assert status == 0
     assert f"1 finished, 2 reused, 3 skipped, 0 failed. MLflow parent {parent.info.run_id}" in output
+
+
+def test_names_start_with_what_varies():
+    def titles(*overrides):
+        return [job.title for job in Composer().plan(overrides, multirun=True).jobs]
+
+    assert titles("dataset=plasma", "solver=knn,lls") == ["knn plasma random seed=0", "lls plasma random seed=0"]
+    assert titles("seed=1,2")[0] == "seed=1 soft_impute random synthetic"
+    assert titles("solver=knn", "solver.neighbours=3,5")[1] == "neighbours=5 knn random synthetic seed=0"
 
 
 def test_a_stale_result_is_never_reused(cli, plugins):
@@ -147,9 +145,11 @@ def test_submitit_logs_to_the_server_that_ui_starts(runs, spawn):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     uri = f"http://127.0.0.1:{port}"
-    server = spawn("ui", "--port", port, start_new_session=True)
+    server = spawn("ui", "--port", port)
     try:
-        assert "MLflow" in front_page(server, uri)
+        assert "Starting" in server.stdout.readline()
+        assert "has no runs yet" in server.stdout.readline()
+        assert "MLflow" in requests.get(uri, timeout=60).text
         overrides = ["solver=mean", "seed=0,1", "hydra/launcher=submitit_local", f"tracking.uri={uri}"]
         process = spawn("run", "-m", *SMALL, *overrides)
         assert process.wait() == 0, process.stdout.read()
@@ -157,7 +157,11 @@ def test_submitit_logs_to_the_server_that_ui_starts(runs, spawn):
         artifact_counts = [len(store.client.list_artifacts(run.info.run_id)) for run in store.runs(FINISHED_CHILDREN)]
         assert artifact_counts == [3, 3]
     finally:
-        os.killpg(server.pid, signal.SIGKILL)  # The server has processes of its own.
+        workers = psutil.Process(server.pid).children(recursive=True)
+        server.terminate()
+    assert server.wait() == 0
+    _, alive = psutil.wait_procs(workers, timeout=20)
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
 
 
 def test_a_users_experiment_sweeps_its_own_scorer_and_pattern(cli, runs, plugins):

@@ -34,6 +34,12 @@ def sentences(summary: pd.DataFrame, metric: str, ranks: MeanRanks | None, refer
         told += _wins(summary)
     else:
         told += _record_against(summary, reference)
+    unsettled = summary.verdict.eq(Verdict.TIED) & (summary.difference.abs() > summary.difference_ci95)
+    if unsettled.any():
+        told.append(
+            f"Of the differences that are not significant, {unsettled.sum()} would be so alone. "
+            "There are too few seeds for this many comparisons, and more would settle them."
+        )
     if (summary.verdict == Verdict.TOO_FEW).any():
         told.append(f"A test needs {FEWEST_PAIRS} seeds that both solvers finished: add 'seed=range({FEWEST_PAIRS})'.")
     return told

@@ -120,14 +120,17 @@ def critical_difference(ranks: MeanRanks, metric: str, figure: Figure) -> None:
     axes = _axes_with_a_row_each(figure, title, list(ranks.ranks.index))
     means = ranks.ranks.to_numpy()
     axes.plot(means, range(len(means)), "o", color=INK)
-    for group in groups_within(means, distance):
-        axes.plot(means[group], group, color="tab:orange", linewidth=7, alpha=0.45, solid_capstyle="round", zorder=1)
-    axes.set_xlim(0.7, len(means) + 0.3)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    # The bars stand side by side, to the right of the worst possible rank.
+    spacing = len(means) / 20
+    groups = groups_within(means, distance)
+    for number, group in enumerate(groups, start=1):
+        axes.vlines(len(means) + spacing * number, group[0] - 0.2, group[-1] + 0.2, color="tab:orange", linewidth=3)
+    axes.set_xlim(1 - spacing, len(means) + spacing * (len(groups) + 1))
+    axes.set_xticks(range(1, len(means) + 1, 1 + len(means) // 12))
     datasets = "one dataset" if ranks.datasets == 1 else f"{ranks.datasets} datasets"
     axes.set_xlabel(f"mean rank over {datasets} (1 is best)", fontsize="small")
-    band = Line2D([], [], color="tab:orange", linewidth=7, alpha=0.45)
-    _add_key(figure, {"within the critical difference (Nemenyi, 5%)": band})
+    bar = Line2D([], [], color="tab:orange", linewidth=3)
+    _add_key(figure, {"joins solvers within it (Nemenyi's test at 5%)": bar})
 
 
 def groups_within(ascending: np.ndarray, distance: float) -> list[list[int]]:

@@ -25,6 +25,9 @@ from genefill.runs.run_folder import drawn
 MOST_PANELS = 24
 """The most panels of one kind. Each takes a fifth of a second, and the tables still have every condition."""
 
+MOST_COLUMNS = {"wide": 8, "narrow": 3}
+"""The leaderboard's columns that fit across a screen, and across a phone or the dashboard's frame."""
+
 
 class _Gallery(NamedTuple):
     """Panels of one kind, each a function that draws it, by its description. `name` goes into their files' names."""
@@ -97,7 +100,8 @@ def _section(standings: Standings, comparison: Comparison, beside: _FilesBeside)
             galleries.append({"heading": gallery.heading, "panels": panels, "total": len(gallery.panels)})
     return {
         "title": standings.title,
-        "board": board,
+        "key": board.key,
+        "boards": {screen: board.in_parts(columns) for screen, columns in MOST_COLUMNS.items()},
         "links": {"LaTeX": latex_file.name, "CSV": beside.table(standings.summary, name)},
         "galleries": galleries,
         "details": tables.details(standings),

@@ -25,6 +25,7 @@ def publish(comparison: Comparison, store: Store, parent_id: str, sweep_folder: 
     page = sweep_folder / FOLDER / PAGE
     for path in [*write_page(page, store.experiment, comparison, formats=["svg"]), page]:
         store.attach(parent_id, path, FOLDER)
+    store.set_tag(parent_id, tag_names.REPORT, f"{FOLDER}/{PAGE}")
     return page
 
 

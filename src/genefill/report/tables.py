@@ -1,5 +1,6 @@
 """A summary as tables of text, which the terminal, the page, LaTeX and the dashboard each set in their own way."""
 
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -50,6 +51,10 @@ class Leaderboard(NamedTuple):
             rows = {solver: cells for solver, cells in rows.items() if any(cell.text for cell in cells)}
             parts.append(Leaderboard(self.headings[columns], rows, self.key))
         return parts
+
+    def dataset_spans(self) -> list[tuple[str, int]]:
+        """Each dataset in turn, with the number of its columns."""
+        return [(dataset, len(list(columns))) for dataset, columns in groupby(dataset for dataset, _ in self.headings)]
 
     def as_text(self) -> list[list[str]]:
         """Two rows of headings, and then the solvers."""

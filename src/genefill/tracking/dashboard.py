@@ -26,6 +26,9 @@ POLL_SECONDS = 0.2
 SHOW_RUNS = "?workflowType=machine_learning"
 """Without this, a browser that is new to the dashboard is shown an experiment's traces, of which there are none."""
 
+IS_PUBLISHED = f"tags.`{tag_names.REPORT}` != ''"
+"""Finds the sweeps that have a leaderboard and a report."""
+
 MOST_EXPERIMENTS_LINKED = 8
 """The dashboard's own list has the rest."""
 
@@ -43,7 +46,7 @@ class _Latest(NamedTuple):
 
 
 def links_to_runs(uri: str) -> list[Link]:
-    """For each experiment that has runs, latest first: its latest sweep's leaderboard, if any, and its runs."""
+    """For each experiment that has runs, latest first: its latest sweep's leaderboard and report, and its runs."""
     client = connect(uri, create=True)
     experiments = []
     with talking_to(uri):
@@ -53,12 +56,12 @@ def links_to_runs(uri: str) -> list[Link]:
             if not latest_runs:
                 continue
             runs_path = f"/#/experiments/{experiment.experiment_id}/runs"
-            sweeps = client.search_runs(
-                ids, f"tags.`{tag_names.SWEEP}` != ''", max_results=1, order_by=["attributes.end_time DESC"]
-            )
-            links = [
-                Link(f"{experiment.name}, leaderboard", f"{runs_path}/{run.info.run_id}{SHOW_RUNS}") for run in sweeps
-            ]
+            links = []
+            for sweep in client.search_runs(ids, IS_PUBLISHED, max_results=1, order_by=["attributes.end_time DESC"]):
+                sweep_path = f"{runs_path}/{sweep.info.run_id}"
+                report_path = f"{sweep_path}/artifacts/{sweep.data.tags[tag_names.REPORT]}"
+                links.append(Link(f"{experiment.name}, leaderboard", sweep_path + SHOW_RUNS))
+                links.append(Link(f"{experiment.name}, report", report_path + SHOW_RUNS))
             links.append(Link(f"{experiment.name}, all runs", runs_path + SHOW_RUNS))
             experiments.append(_Latest(latest_runs[0].info.start_time, links))
     latest_first = sorted(experiments, reverse=True)[:MOST_EXPERIMENTS_LINKED]

@@ -32,3 +32,6 @@ MASK = "genefill.mask"
 
 DESCRIPTION = "mlflow.note.content"
 """Markdown that the dashboard shows on the run's page: a run's notes, or a sweep's leaderboard."""
+
+REPORT = "genefill.report"
+"""On a sweep's own run, the path of its report among its artifacts."""
