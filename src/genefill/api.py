@@ -1,4 +1,4 @@
-"""The Python interface. Apart from `run` and `results`, it writes no file, logs no run, and loads neither Hydra nor MLflow."""
+"""The Python interface. Only `run` and `results` write files or load Hydra and MLflow."""
 
 import warnings
 from collections.abc import Sequence

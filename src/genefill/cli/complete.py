@@ -11,6 +11,7 @@ from genefill.data.layers import MAIN_LAYER
 from genefill.filling.assessment import Assessment
 from genefill.filling.held_out import HeldOutTest
 from genefill.filling.shortlist import TOP
+from genefill.io.cells import MISSING
 from genefill.io.file import File
 from genefill.io.links import Links
 from genefill.runs.completion import Completion, Request, complete_file
@@ -38,6 +39,7 @@ def _request(options: Namespace) -> Request:
         layer=options.layer,
         missing=tuple(options.missing),
         annotation_columns=tuple(options.annotation_column),
+        columns=options.columns,
         networks=[Links(path, options.weight, options.min_weight) for path in options.network],
         binding=options.binding,
         aliases=options.aliases,
@@ -113,7 +115,9 @@ def _assumptions(request: Request, done: Completion) -> Iterator[str]:
     elif source.dataset.kind != "interactions":
         yield f"genes are in {'rows' if source.dataset.transposed else 'columns'}"
     holes = "zeros" if source.dataset.kind == "counts" else "empty cells, NA, NaN, #N/A, null"
-    yield f"counted as missing: {', '.join([holes, *request.file.missing])}"
+    of_format = source.table.hole_marks if source.table is not None else ()
+    marks = [mark for mark in dict.fromkeys([*of_format, *request.file.missing]) if mark.lower() not in MISSING]
+    yield f"counted as missing: {', '.join([holes, *marks])}"
     yield from done.filling.assessment.assumptions
 
 

@@ -56,6 +56,7 @@ def _add_reading(group: Any) -> None:
     group.add_argument("--kind", choices=["interactions", "expression", "counts"], help="default: inferred")
     group.add_argument("--genes-in", choices=["rows", "columns"], help="default: as the labels show")
     group.add_argument("--layer", metavar="NAME", help="the layer, sheet, genome, R object or column of scores")
+    group.add_argument("--columns", metavar="PATTERN", help="the samples' headings, such as 'iBAQ *'")
     _add_repeatable(group, "--missing", "TEXT", "what else marks a hole, such as 0 or -999")
     _add_repeatable(group, "--annotation-column", "NAME", "a column of numbers that is no part of the matrix")
 

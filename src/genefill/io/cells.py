@@ -57,6 +57,11 @@ def padded(row: Row, width: int) -> Row:
     return row + [""] * (width - len(row))
 
 
+def without_trailing_blanks(row: Row) -> Row:
+    length = max((place + 1 for place, cell in enumerate(row) if cell), default=0)
+    return row[:length]
+
+
 @dataclass(frozen=True)
 class Numerals:
     """How a file writes numbers.

@@ -53,7 +53,7 @@ class Completed:
         table = self.source.table
         dataset = self.source.dataset
         input_shape = dataset.shape[::-1] if dataset.transposed else dataset.shape
-        if table is not None and table.frame.shape == input_shape:
+        if table is not None and table.modelled_shape == input_shape:
             return table
         return None
 
@@ -70,9 +70,10 @@ class Completed:
         """`filled`, `imputed` (1 where it was), any `lower` and `upper`, and any draws, in the user's layout."""
         filled = self._in_input_layout(self.values)
         imputed = self._in_input_layout(self._holes()) & ~holes_in(filled, self.source.dataset.kind)
-        matrices = {"filled": self._with_own_numbers(filled), "imputed": imputed.astype(np.int8)}
+        matrices = {"filled": self._with_own_numbers(filled)}
+        matrices["imputed"] = self.table.in_all_rows(imputed.astype(np.int8), elsewhere=0)
         for name, bound in self.bounds.items():
-            matrices[name] = np.where(imputed, self._in_input_layout(bound), np.nan)
+            matrices[name] = self.table.in_all_rows(np.where(imputed, self._in_input_layout(bound), np.nan), np.nan)
         for name, draw in zip(draw_names(len(self.draws)), self.draws, strict=True):
             matrices[name] = self._with_own_numbers(self._in_input_layout(draw))
         return matrices
@@ -81,6 +82,7 @@ class Completed:
         """The user's numbers may have more digits than the dataset keeps, or differ from their mirror image."""
         if self.own_table is None:
             return filled
+        filled = self.table.in_all_rows(filled, elsewhere=np.nan)
         return keep_observed(self.table.frame.to_numpy(float), filled, self.source.dataset.kind)
 
     def kept_genes(self, matrix: Any) -> Any:

@@ -114,17 +114,18 @@ class Destination:
         if self.suffix == ".xlsx":
             return {self.path: lambda path: writing.write_workbook(path, table, matrices)}
         paths = self.paths(bool(completed.bounds), len(completed.draws))
-        return {path: partial(self._write_matrix, table, matrices[part]) for part, path in paths.items()}
+        return {path: partial(self._write_matrix, table, part, matrices[part]) for part, path in paths.items()}
 
-    def _write_matrix(self, table: Table, values: np.ndarray, path: Path) -> None:
+    def _write_matrix(self, table: Table, part: str, values: np.ndarray, path: Path) -> None:
+        hole = writing.hole_mark(table, part)
         if self.suffix == ".npy":
             _write_npy(path, table, values)
         elif self.suffix == ".parquet":
             writing.write_parquet(path, table, values)
         elif table.separator == ";" and self.suffix in (".csv", ".txt"):
-            writing.write_text(path, table, values, ";")
+            writing.write_text(path, table, values, ";", hole)
         else:
-            writing.write_text(path, table, values, SEPARATORS[self.suffix])
+            writing.write_text(path, table, values, SEPARATORS[self.suffix], hole)
 
 
 def _write_npy(path: Path, table: Table, values: np.ndarray) -> None:

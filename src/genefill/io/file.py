@@ -26,6 +26,7 @@ from genefill.io.reading import read
 from genefill.io.table import Table
 from genefill.io.time_series import with_series
 from genefill.io.truths import bulk_levels, differential_genes, gold_by_label
+from genefill.support.display import listed
 from genefill.support.errors import Refusal
 from genefill.support.options import LogBase
 
@@ -46,6 +47,7 @@ class File:
     layer: str | None = None
     missing: Words = ()
     annotation_columns: Words = ()
+    columns: str | None = None
     log_base: LogBase | None = None
     add_genes: Any = None
     networks: Any = None
@@ -66,7 +68,7 @@ class File:
         return self.read().dataset
 
     def read(self) -> Input:
-        content = read(self.path.expanduser(), self.layer, self.missing, self.annotation_columns)
+        content = read(self.path.expanduser(), self.layer, self.missing, self.annotation_columns, self.columns)
         priors = read_priors(self.networks, self.binding, aliases=None)
         aliases: Aliases = {}
         if self.aliases is not None:
@@ -99,11 +101,11 @@ class File:
                 f"{self.path} is a symmetric map but for the column {stray_column!r}; "
                 "say so with --annotation-column (dataset.annotation_columns)"
             )
-        kind = self.kind
+        kind = self.kind or table.kind
         if kind is None and _has_genes_on_both_axes(table):
             kind = "interactions"
         headings = [str(column.name) for column in table.beside.values()]
-        axis = self.genes_in or gene_axis(frame, headings, list(priors.values()))
+        axis = self.genes_in or table.genes_in or gene_axis(frame, headings, list(priors.values()))
         dataset = Dataset.of(frame, kind=kind, genes_in=axis or "rows", priors=priors)
         guessed = axis is None and dataset.kind != "interactions"
         return Input(dataset, table=table, orientation_guessed=guessed, notes=_notes_on(table))
@@ -157,7 +159,12 @@ def _column_beside_a_map(frame: pd.DataFrame) -> str | None:
 
 
 def _notes_on(table: Table) -> tuple[str, ...]:
-    notes = []
+    if table.format is not None:
+        taken = table.frame.columns
+        if table.pairs is not None:
+            return (f"read as {table.format}, with the values of the column {table.score!r}", *table.notes)
+        return (f"read as {table.format}, with these {len(taken):,} columns: {listed(taken)}", *table.notes)
+    notes = list(table.notes)
     annotations = [table.beside[place] for place in sorted(table.beside)][1:]  # the first holds the labels
     if annotations:
         headings = ", ".join(str(column.name) or "one with no heading" for column in annotations)

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from genefill.io.cells import Numerals, Row, as_number, is_number
+from genefill.io.formats.known import format_of
 from genefill.io.grid import read_grid
 from genefill.io.h5ad import read_h5ad
 from genefill.io.long import from_long, is_long
@@ -17,22 +18,14 @@ from genefill.io.ontology import is_gaf
 from genefill.io.opening import reading, suffix_of
 from genefill.io.parquet import read_parquet
 from genefill.io.r_data import read_r
+from genefill.io.read_options import ReadOptions
 from genefill.io.records import read_records
 from genefill.io.sheet import Sheet, open_sheet
 from genefill.io.table import Table
 from genefill.io.tenx import read_10x_h5
 from genefill.support.errors import Refusal
 
-
-class _Options(NamedTuple):
-    """The arguments of `read`. Each reader takes those that its format has a use for."""
-
-    layer: str | None
-    missing: tuple[str, ...]
-    annotations: tuple[str, ...]
-
-
-_READERS: dict[str, Callable[[Path, _Options], Any]] = {
+_READERS: dict[str, Callable[[Path, ReadOptions], Any]] = {
     ".h5ad": lambda path, options: read_h5ad(path),
     ".h5": lambda path, options: read_10x_h5(path, options.layer),
     ".mtx": lambda path, options: read_matrix_market(path),
@@ -42,7 +35,7 @@ _READERS: dict[str, Callable[[Path, _Options], Any]] = {
     ".rda": lambda path, options: read_r(path, options.layer, options.annotations),
     ".rdata": lambda path, options: read_r(path, options.layer, options.annotations),
 }
-"""The reader of each format. A file with any other suffix is a plain table: a workbook, or delimited text."""
+"""The reader of each format. A file with any other suffix is a workbook, or delimited text."""
 
 _NOT_MATRICES = {".sif": "a network", ".obo": "an ontology", ".gmt": "gene sets"}
 """Formats that may be given in a matrix's place by mistake, and what each holds."""
@@ -50,21 +43,20 @@ _NOT_MATRICES = {".sif": "a network", ".obo": "an ontology", ".gmt": "gene sets"
 _REMEDY = "if it marks a hole say --missing TEXT (dataset.missing), and if its column is notes, --annotation-column"
 
 
-def read(path: Path, layer: str | None = None, missing: tuple[str, ...] = (), annotations: tuple[str, ...] = ()) -> Any:
-    """A `Table`, an AnnData, or an unlabelled sparse matrix.
-
-    Args:
-        path: A file, or a 10x Genomics folder.
-        layer: Which of the file's matrices: a sheet, an R object, a genome, or a long table's column.
-        missing: What marks a hole, besides an empty cell and the usual words.
-        annotations: Columns of numbers that describe the rows and aren't part of the matrix.
-    """
+def read(
+    path: Path,
+    layer: str | None = None,
+    missing: tuple[str, ...] = (),
+    annotations: tuple[str, ...] = (),
+    columns: str | None = None,
+) -> Any:
+    """A `Table`, an AnnData, or an unlabelled sparse matrix, from a file or a 10x folder. See `ReadOptions`."""
     suffix = ".mtx" if path.is_dir() else suffix_of(path)
     if suffix in _NOT_MATRICES:
         raise Refusal(f"{path} holds no matrix: a {suffix} file is {_NOT_MATRICES[suffix]}")
-    reader = _READERS.get(suffix, _read_plain_table)
+    reader = _READERS.get(suffix, _read_sheet)
     with reading(path, f"a {suffix or 'text'} file"):
-        contents = reader(path, _Options(layer, missing, annotations))
+        contents = reader(path, ReadOptions(layer, missing, annotations, columns))
 
     hole_numbers = _numbers_that_mark_holes(missing)
     if not hole_numbers:
@@ -86,22 +78,31 @@ def _numbers_that_mark_holes(missing: tuple[str, ...]) -> list[float]:
     return numbers
 
 
-def _read_plain_table(path: Path, options: _Options) -> Table:
-    """A worksheet or a delimited file, which holds either a matrix or a long table of pairs."""
+def _read_sheet(path: Path, options: ReadOptions) -> Table:
+    """A worksheet or a delimited file: by its specification if it is in a known format, and else as a plain table."""
     sheet = open_sheet(path, options.layer)
     if is_gaf(path):
         raise Refusal(f"{path} holds no matrix: it is GO annotations")
+    if options.layer == sheet.title:
+        options = options._replace(layer=None)
+    known = format_of(sheet)
+    table = known.read(sheet, options) if known else _read_plain_table(sheet, options)
+    return replace(table, sheet=sheet.title)
+
+
+def _read_plain_table(sheet: Sheet, options: ReadOptions) -> Table:
+    """Either a matrix or a long table of pairs."""
     sheet = _with_usual_holes_in_head(sheet, options.missing)
     numerals = Numerals(sheet.separator, options.missing, _REMEDY)
     # A layer that didn't pick a workbook's sheet can only be a long table's column.
-    score_column = None if options.layer == sheet.title else options.layer
+    score_column = options.layer
 
     if not options.annotations and is_long(sheet.head):
         table = from_long(read_records(sheet), sheet.name, numerals, score_column)
-        return replace(table, separator=sheet.separator, sheet=sheet.title)
+        return replace(table, separator=sheet.separator)
     if score_column:
-        raise Refusal(f"{path} has no sheet or layer {score_column!r}")
-    return replace(read_grid(sheet, numerals, options.annotations), sheet=sheet.title)
+        raise Refusal(f"{sheet.name} has no sheet or layer {score_column!r}")
+    return read_grid(sheet, numerals, options.annotations)
 
 
 def _with_usual_holes_in_head(sheet: Sheet, missing: tuple[str, ...]) -> Sheet:

@@ -19,6 +19,7 @@ from genefill.io.cells import (
     is_comment,
     is_number,
     is_value,
+    without_trailing_blanks,
 )
 from genefill.io.opening import lines_of, path_of
 from genefill.io.sheet import Sheet, open_sheet
@@ -50,7 +51,7 @@ def read_records(sheet: Sheet) -> pd.DataFrame:
 
     So a header above nothing but labels stays, as a record. It matches no gene, and so does no harm.
     """
-    head = [_without_trailing_blanks(row) for row in sheet.head]
+    head = [without_trailing_blanks(row) for row in sheet.head]
     start = _first_line_of_table(head, sheet.name)
     first_row, *other_rows = head[start:]
     uncommented = [row for row in other_rows if not is_comment("".join(row))]
@@ -63,11 +64,6 @@ def read_records(sheet: Sheet) -> pd.DataFrame:
     records = _read_text(sheet, start, width)
     records.columns = [*names, *range(len(names), width)]
     return _without_blanks_and_comments(records)
-
-
-def _without_trailing_blanks(row: Row) -> Row:
-    length = max((place + 1 for place, cell in enumerate(row) if cell), default=0)
-    return row[:length]
 
 
 def _first_line_of_table(head: Rows, name: str) -> int:

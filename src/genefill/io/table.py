@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from genefill.data.dataset import Axis, Kind
+
 NUMERIC_KINDS = "biuf"
 """NumPy's codes for the dtypes that a matrix may have: boolean, signed and unsigned integer, and float."""
 
@@ -26,6 +28,12 @@ class Table:
         symmetric: Whether the pairs are those of one map, in either order.
         headings: The rows of the header, if there are several.
         sheet: The name of the worksheet, if it was one.
+        format: The name of the known format that it was read as, if any.
+        preamble, footer: A known format's rows above the header and below the matrix.
+        hole_marks: What that format writes in a hole. The first is written back in any hole that stays one.
+        modelled: Which rows are fitted, if not all are. The others, such as decoys, are written back as they were.
+        kind, genes_in: What the matrix is and which axis has the genes, if its format says.
+        notes: What the user should know of how it was read.
     """
 
     frame: pd.DataFrame
@@ -39,6 +47,14 @@ class Table:
     symmetric: bool = False
     headings: list[list[str]] = field(default_factory=list)
     sheet: str | None = None
+    format: str | None = None
+    preamble: list[list[str]] = field(default_factory=list)
+    footer: list[list[str]] = field(default_factory=list)
+    hole_marks: tuple[str, ...] = ()
+    modelled: np.ndarray | None = None
+    kind: Kind | None = None
+    genes_in: Axis | None = None
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> "Table":
@@ -51,10 +67,27 @@ class Table:
     @property
     def matrix(self) -> pd.DataFrame:
         """What is fitted. A map given as pairs has each in both places, with the mean of any reciprocal crosses."""
+        if self.modelled is not None:
+            return self.frame[self.modelled]
         if not self.symmetric:
             return self.frame
         mirrored = self.frame.T
         return (self.frame.fillna(mirrored) + mirrored.fillna(self.frame)) / 2
+
+    @property
+    def modelled_shape(self) -> tuple[int, int]:
+        rows, columns = self.frame.shape
+        if self.modelled is not None:
+            rows = int(self.modelled.sum())
+        return rows, columns
+
+    def in_all_rows(self, matrix: np.ndarray, elsewhere: float) -> np.ndarray:
+        """A result for the modelled rows, with `elsewhere` in the rows that weren't."""
+        if self.modelled is None:
+            return matrix
+        whole = np.full(self.frame.shape, elsewhere, matrix.dtype)
+        whole[self.modelled] = matrix
+        return whole
 
     def keeping(self, kept: np.ndarray, rows: bool) -> "Table":
         """The table with only the `kept` rows, or with only the `kept` columns if `rows` is false."""

@@ -98,21 +98,37 @@ def _as_arrow(columns: list[Column]) -> pa.Table:
     return pa.Table.from_arrays(arrays, [column.heading for column in columns])
 
 
-def write_text(path: Path, table: Table, values: np.ndarray, separator: str) -> None:
+def hole_mark(table: Table, part: str) -> str:
+    """What stands for NaN in one of `Completed.matrices`. In an interval, a format's 0 would pass for a bound."""
+    if table.hole_marks and part not in ("lower", "upper"):
+        return table.hole_marks[0]
+    return ""
+
+
+def write_text(path: Path, table: Table, values: np.ndarray, separator: str, hole: str = "") -> None:
     """Delimited text. It has the table's own decimal mark if the separator is the table's own too."""
     columns = laid_out(table, values)
     body = _as_arrow(columns)
     if table.decimal == "," and separator == table.separator and separator != ",":
         body = _with_decimal_commas(body)
+    if hole:
+        marked = [cells.cast(pa.string()).fill_null(hole) for cells in body.columns]
+        body = pa.Table.from_arrays(marked, body.column_names)
 
     # Arrow writes only one row of headings, and quotes them all, so the header is written apart.
-    header = io.StringIO()
-    csv.writer(header, delimiter=separator, lineterminator="\n").writerows(_header_rows(table, columns))
+    header = _as_lines([*table.preamble, *_header_rows(table, columns)], separator)
     quoting = "needed" if _needs_quotes(columns, separator) else "none"
     options = arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
     with pa.output_stream(path) as file:
-        file.write(header.getvalue().encode())
+        file.write(header)
         arrow_csv.write_csv(body, file, options)
+        file.write(_as_lines(table.footer, separator))
+
+
+def _as_lines(rows: Rows, separator: str) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
 
 
 def _with_decimal_commas(body: pa.Table) -> pa.Table:
