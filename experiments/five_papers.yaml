@@ -5,9 +5,6 @@ hydra:
       dataset: synthetic
       dataset.genes: 80
       dataset.library: 120
+      missingness: random,submatrix,cross,prediction
       solver: mean,soft_impute,ngmc,nnscb,mcimpute,lp_slgn
       seed: range(8)
-grids:
-  - missingness: random,submatrix,cross
-  # The screen's network knows the query genes, which are the rows.
-  - {missingness: prediction, missingness.axis: rows}

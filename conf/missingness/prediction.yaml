@@ -1,3 +1,3 @@
 _target_: genefill.missingness.Prediction
 fraction: 0.05
-axis: columns
+axis: null

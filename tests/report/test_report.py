@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
@@ -103,3 +104,20 @@ def test_an_unknown_experiment_is_refused(cli):
     status, output = cli("report", "Defalt")
     assert status == 2
     assert output == "genefill: unknown experiment 'Defalt'; did you mean 'Default'?\n"
+
+
+def test_solvers_are_never_compared_against_different_truths(cli):
+    values = np.random.default_rng(0).normal(size=(20, 6))
+    pd.DataFrame(values, columns=[f"gene{number}" for number in range(6)]).to_csv("levels.csv")
+    run = ["run", "dataset=file", "dataset.path=levels.csv", "dataset.gold=gold.tsv", "missingness=none"]
+    for solver, step in (("correlation", 1), ("lp_slgn", 2)):
+        Path("gold.tsv").write_text("".join(f"gene{gene}\tgene{(gene + step) % 6}\n" for gene in range(6)))
+        assert cli(*run, f"solver={solver}").status == 0
+    report = cli("report", "genefill").output
+    assert "only lp_slgn has a score" in report
+    assert "Set aside: 1 run of correlation" in report
+
+
+def test_runs_with_an_undefined_score_are_counted(cli):
+    cli("run", "-m", "solver=zeros,mean", "dataset.genes=30", "dataset.library=40", "seed=0,1")
+    assert "2 runs of zeros that gave no finite pearson" in cli("report", "genefill").output

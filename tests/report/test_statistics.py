@@ -126,3 +126,38 @@ def test_mean_ranks_and_the_critical_difference_are_demsars():
     assert ranks.ranks.to_dict() == {"a": 1, "b": 2.5, "c": 2.5, "d": 4}
     assert ranks.unranked == ["partial"]
     assert ranks.critical_difference() == pytest.approx(1.25, abs=0.005)
+
+
+def on_seeds(seeds, level):
+    noise = np.random.default_rng(int(100 * level)).normal(0, 0.002, 12)
+    return np.where(np.isin(np.arange(12), seeds), level + noise, np.nan)
+
+
+def test_meeting_more_rivals_does_not_make_a_solver_best():
+    first, second = range(6), range(6, 12)
+    scores = {"a": on_seeds(range(12), 0.5), "b": on_seeds(first, 0.6), "c": on_seeds(second, 0.4)}
+    summary = summary_of({"esp": scores | {"d": on_seeds(second, 0.3)}})
+    assert sentences(summary, "pearson", None, None)[0].startswith(
+        "On esp, random 10%: b leads a by 0.099; significant"
+    )
+
+
+def test_one_lucky_run_neither_wins_nor_hides_a_finding():
+    scores = {"a": on_seeds(range(8), 0.5), "b": on_seeds(range(8), 0.4), "lucky": on_seeds([0], 0.6)}
+    assert one_condition(scores).verdict.to_dict() == {"a": "best", "b": "worse", "lucky": "too few seeds to test"}
+    del scores["b"]
+    assert "a ranks first, but lucky leads it" in sentences(summary_of({"esp": scores}), "pearson", None, None)[0]
+
+
+def test_equal_solvers_share_their_wins():
+    summary = summary_of({f"d{number}": {"a": BEST, "b": BEST} for number in range(9)})
+    answer = sentences(summary, "pearson", None, None)
+    assert [sentence.split(",")[0] for sentence in answer] == [
+        f"{solver} is best or equal best in 9 of 9 conditions" for solver in "ab"
+    ]
+
+
+def test_an_infinite_score_is_left_out():
+    summary = one_condition({"a": BEST, "b": np.append(BEST[:7] + 10 + SHORTFALLS[:7], np.inf)}, metric="rmse")
+    assert summary.n.to_dict() == {"a": 8, "b": 7}
+    assert summary.verdict["b"] == "worse"

@@ -28,7 +28,7 @@ def sentences(summary: pd.DataFrame, metric: str, ranks: MeanRanks | None, refer
         told.append(_mean_rank(ranks))
     if len(conditions) <= MOST_CONDITIONS_TOLD:
         for (dataset, pattern, fraction), rows in conditions:
-            finding = _leader(rows) if reference is None else _against_reference(rows, reference)
+            finding = _leader(rows, metric) if reference is None else _against_reference(rows, reference)
             told.append(f"On {dataset}, {hidden_by(pattern, fraction)}: {finding}.")
     elif reference is None:
         told += _wins(summary)
@@ -37,8 +37,13 @@ def sentences(summary: pd.DataFrame, metric: str, ranks: MeanRanks | None, refer
     unsettled = summary.verdict.eq(Verdict.TIED) & (summary.difference.abs() > summary.difference_ci95)
     if unsettled.any():
         told.append(
-            f"Of the differences that are not significant, {unsettled.sum()} would be so alone. "
-            "There are too few seeds for this many comparisons, and more would settle them."
+            f"The correction for this many comparisons leaves {unsettled.sum()} of the differences not significant, "
+            "though their own intervals exclude zero. More seeds would give the tests more power."
+        )
+    if (summary.pattern.eq("none") & summary.p_t.notna()).any():
+        told.append(
+            "Where nothing is hidden, every seed has the same data. A test there shows only whether a difference is "
+            "larger than the solvers' and scorers' own randomness."
         )
     if (summary.verdict == Verdict.TOO_FEW).any():
         told.append(f"A test needs {FEWEST_PAIRS} seeds that both solvers finished: add 'seed=range({FEWEST_PAIRS})'.")
@@ -55,11 +60,11 @@ def _mean_rank(ranks: MeanRanks) -> str:
         f"over {ranks.conditions} conditions on {datasets}."
     )
     if ranks.unranked:
-        sentence += f" Not ranked, for lack of a score in some condition: {listed(ranks.unranked, MOST_NAMES)}."
+        sentence += f" Not ranked, for lack of scores in some condition: {listed(ranks.unranked, MOST_NAMES)}."
     return sentence
 
 
-def _leader(rows: pd.DataFrame) -> str:
+def _leader(rows: pd.DataFrame, metric: str) -> str:
     """The best solver against the next. The rows are one condition's, from the best down."""
     scored = rows[rows.n > 0]
     if scored.empty:
@@ -73,11 +78,17 @@ def _leader(rows: pd.DataFrame) -> str:
     rivals = scored.iloc[1:]
     second = rivals[rivals.pairs > 0].iloc[0]
     if second.verdict == Verdict.IDENTICAL:
-        return f"{best.solver} and {second.solver} have identical scores"
+        equals = scored.solver[scored.verdict.isin([Verdict.BEST, Verdict.IDENTICAL])]
+        if len(equals) == len(scored):
+            return f"all {len(scored)} solvers have identical scores"
+        return f"the best score is shared by {listed(equals, MOST_NAMES)}"
+    if direction(metric) * second.difference > 0:
+        lead = f"{second.solver} leads it by {abs(second.difference):.2g} on the masks that they share"
+        return f"{best.solver} ranks first, but {lead}; {_significance(second)}"
     finding = f"{best.solver} leads {second.solver} by {abs(second.difference):.2g}; {_significance(second)}"
     unsettled = rivals[~rivals.verdict.isin(SIGNIFICANT)]
     if second.verdict in SIGNIFICANT and len(unsettled):
-        finding += f"; its lead over {listed(unsettled.solver, MOST_NAMES)} is not shown"
+        finding += f"; no difference from {listed(unsettled.solver, MOST_NAMES)} is established"
     return finding
 
 
@@ -100,12 +111,15 @@ def _wins(summary: pd.DataFrame) -> list[str]:
     """For each solver that is ever best, how often, and how often it is significantly ahead of all the others."""
     is_settled = summary.verdict.isin([Verdict.BEST, Verdict.WORSE, Verdict.NOT_COMPARED])
     is_clear = is_settled.groupby([summary[label] for label in CONDITION]).transform("all")
-    winners = summary.assign(is_clear=is_clear)[summary.verdict == Verdict.BEST]
-    if winners.empty:
+    compared = (summary.verdict == Verdict.BEST).sum()
+    if not compared:
         return ["No condition has two solvers that share a mask, so none is compared."]
+    best_rank = summary.groupby(CONDITION)["rank"].transform("min")
+    winners = summary.assign(is_clear=is_clear)[summary["rank"] == best_rank]
     wins = winners.groupby("solver").is_clear.agg(["size", "sum"]).sort_values("size", ascending=False, kind="stable")
     return [
-        f"{solver} is best in {total} of {len(winners)} conditions, and significantly ahead of all others in {clear}."
+        f"{solver} is best or equal best in {total} of {compared} conditions, "
+        f"and significantly ahead of all others in {clear}."
         for solver, total, clear in wins.head(MOST_CONDITIONS_TOLD).itertuples()
     ]
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from genefill.metrics import direction, headline
 from genefill.report.answer import sentences
 from genefill.report.labels import CONDITION
 from genefill.report.ranks import MeanRanks, mean_ranks
-from genefill.report.runs import RunTable
+from genefill.report.runs import RunTable, count_of_runs
 from genefill.report.statistics import summarize
 from genefill.support.display import listed
 from genefill.support.errors import Refusal, unknown
@@ -60,16 +61,31 @@ class Comparison:
     @property
     def notes(self) -> list[str]:
         """What was left out, and what flatters a score."""
+        return [*self.runs.notes, *self._notes_on_undefined_scores(), *self._notes_on_selection()]
+
+    def _notes_on_undefined_scores(self) -> list[str]:
+        labels = self.runs.labels
+        notes = []
+        for standings in self.standings:
+            is_defined = np.isfinite(self.runs.metrics[standings.metric])
+            others_have_it = is_defined.groupby([labels[label] for label in CONDITION]).transform("any")
+            unscored = labels.solver[others_have_it & ~is_defined & (labels.status == "FINISHED")]
+            if len(unscored):
+                runs = f"{count_of_runs(len(unscored))} of {listed(unscored)}"
+                notes.append(f"Left out of the means: {runs} that gave no finite {standings.metric}.")
+        return notes
+
+    def _notes_on_selection(self) -> list[str]:
         labels = self.runs.labels.assign(method=self.runs.params["solver.name"])
         settings = labels.groupby([*CONDITION, "method"]).solver.nunique()
         swept = settings[settings > 1].index.get_level_values("method")
         if swept.empty:
-            return self.runs.notes
+            return []
         selection = (
             f"Several settings of {listed(swept)} were tried. Picking the best of them selects on the test masks, "
             "so its score is optimistic: confirm it on new seeds."
         )
-        return [*self.runs.notes, selection]
+        return [selection]
 
     @property
     def method(self) -> str:

@@ -1,6 +1,17 @@
 """The leaderboard for a paper. It needs the package booktabs, and takes the width of the text, whatever that is."""
 
+import unicodedata
+from collections.abc import Iterator
+
 from genefill.report.tables import Cell, Leaderboard
+
+
+def _greek_letters() -> Iterator[tuple[str, str]]:
+    """They are common in genes' names, and pdflatex stops at them. A capital that looks Latin has no macro."""
+    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ":
+        name = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+        yield letter, f"$\\{name.title() if letter.isupper() else name}$"
+
 
 ESCAPES = str.maketrans(
     {
@@ -22,6 +33,7 @@ ESCAPES = str.maketrans(
         "|": r"\textbar{}",
         "[": "{[}",
         "]": "{]}",
+        **dict(_greek_letters()),
     }
 )
 """What to write for each character that LaTeX would read as markup or print as another, or where a name may break."""

@@ -60,10 +60,13 @@ def tabulate(runs: Iterable["StoredRun"]) -> RunTable:
     every_run = labels.assign(version=[_version(run) for run in ended], mask=tags.get(tag_names.MASK))
     outdated = _differs_from_latest(every_run, "version", SETTING)
     outdated |= _differs_from_latest(every_run, "mask", [*CONDITION, "seed"])
+    for truth in tags.columns[tags.columns.str.startswith(tag_names.TRUTH)]:
+        outdated |= _differs_from_latest(every_run.assign(truth=tags[truth]), "truth", CONDITION)
     counted = _latest_of_repeats(every_run[~outdated])
 
     notes = _notes_on_left_out(every_run[outdated], (~outdated).sum() - len(counted), len(children) - len(ended))
     notes += _notes_on_counted(counted.assign(code=tags.get(tag_names.CODE), converged=metrics.get("converged")))
+    notes += _notes_on_mixed_versions(counted, tags)
     return RunTable(labels.loc[counted.index], params.loc[counted.index], metrics.loc[counted.index], notes)
 
 
@@ -104,7 +107,7 @@ def _notes_on_left_out(outdated: pd.DataFrame, repeats: int, running: int) -> li
     if len(outdated):
         notes.append(
             f"Set aside: {count_of_runs(len(outdated))} of {listed(outdated.solver)}, made with other code, libraries, "
-            "priors or masks than the latest."
+            "priors, truths or masks than the latest."
         )
     if repeats:
         notes.append(f"Left out: {count_of_runs(repeats)} that a later run of the same setting and seed repeats.")
@@ -133,6 +136,13 @@ def _notes_on_counted(runs: pd.DataFrame) -> list[str]:
     if len(pooled):
         notes.append(f"Pooled by commit alone: {count_of_runs(len(pooled))} with no checksum of their code and priors.")
     return notes
+
+
+def _notes_on_mixed_versions(runs: pd.DataFrame, tags: pd.DataFrame) -> list[str]:
+    origins = tags.reindex(index=runs.index, columns=["mlflow.source.git.commit", "genefill.versions"])
+    if (origins.groupby([runs[label] for label in CONDITION]).nunique() > 1).any(axis=None):
+        return ["Some solvers are compared across different commits of genefill, or different libraries."]
+    return []
 
 
 def count_of_runs(count: int) -> str:

@@ -111,9 +111,8 @@ def _half_width(standard_error: np.ndarray, count: np.ndarray) -> np.ndarray:
 
 
 def _conditions(labels: pd.DataFrame, metrics: pd.DataFrame, metric: str, reference: str | None) -> list[_Condition]:
-    runs = labels.assign(
-        score=metrics[metric], seconds=metrics.get("solve_seconds", np.nan), failed=labels.status != "FINISHED"
-    )
+    score = metrics[metric].where(np.isfinite(metrics[metric]))
+    runs = labels.assign(score=score, seconds=metrics.get("solve_seconds", np.nan), failed=labels.status != "FINISHED")
     costs = runs.groupby(SETTING).agg(failures=("failed", "sum"), seconds=("seconds", "median"))
     means = means_over_seeds(runs, SETTING).join(costs)
     scores_by_seed = runs.pivot(index=SETTING, columns="seed", values="score").loc[means.index].to_numpy()
@@ -165,16 +164,20 @@ def _corrected(conditions: list[_Condition]) -> list[_Condition]:
 
 
 def _ranks(condition: _Condition) -> pd.Series:
-    """Solvers rank by how many others they lead on shared masks, and then by how far.
+    """Solvers rank by how few others lead them on shared masks, and then by how far they lead.
 
-    With the same masks throughout, this is the order of the means. A solver that shares no mask has no rank, and
-    nor has any under a metric with no better side.
+    With the same masks throughout, this is the order of the means. A solver has no rank if it shares no mask, or if
+    it ran so few seeds beside the others that luck could put it first. Nor has any under a metric with no better side.
     """
     better_side = direction(condition.metric)
-    leads = np.nan_to_num(better_side * condition.pairs.mean)
-    standings = pd.Series(zip(np.sign(leads).sum(axis=1), leads.sum(axis=1), strict=True))
+    seeds = condition.means.n.to_numpy()
+    has_enough_seeds = (seeds >= FEWEST_PAIRS) | (seeds > seeds.max() / 2)
     rivals = np.count_nonzero(condition.pairs.count, axis=1) - 1
-    is_ranked = (rivals > 0) & (better_side != 0)
+    is_ranked = has_enough_seeds & (rivals > 0) & (better_side != 0)
+
+    leads = np.nan_to_num(better_side * condition.pairs.mean)[:, is_ranked]
+    losses = np.count_nonzero(leads < 0, axis=1)
+    standings = pd.Series(zip(-losses, leads.sum(axis=1), strict=True))
     return standings[is_ranked].rank(ascending=False).reindex(standings.index).astype(float)
 
 

@@ -122,6 +122,7 @@ def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: 
     """Solve, score, save the results in the folder, and then record them."""
     job = setup.job
     checksums = {"genefill.data_checksum": setup.dataset.checksum, tag_names.MASK: checksum(holdout)}
+    checksums |= {tag_names.TRUTH + name: checksum(truth) for name, truth in setup.dataset.truths.items()}
     recording.log(params=job.params, tags=checksums)
     recording.log_dataset(job.dataset_name, setup.dataset.checksum)
     if holdout is None and "estimate" in setup.solver.outputs:

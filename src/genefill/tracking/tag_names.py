@@ -35,3 +35,6 @@ DESCRIPTION = "mlflow.note.content"
 
 REPORT = "genefill.report"
 """On a sweep's own run, the path of its report among its artifacts."""
+
+TRUTH = "genefill.truth."
+"""With a truth's name after it, the checksum of that truth. Solvers are compared only against the same one."""
