@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from benchmarks.families import COUNTS, EXPRESSION, SCREEN, UNUSUAL_FRACTIONS, Family, overrides_for, set_up
 from benchmarks.harness import Case, Row, duration, gigabytes, isolated, once, time_in_process, time_python
 from benchmarks.stores import enlarged_store
 from genefill import Fit
@@ -14,8 +15,6 @@ from genefill.io.completed import Completed
 from genefill.io.destination import Destination, write_all
 from genefill.io.reading import read
 from genefill.numerics.timing import Timing, timed
-from genefill.runs import pipeline
-from genefill.runs.hydra.composer import Composer
 from genefill.scoring.base import Trial
 from genefill.solvers.base import solve
 from genefill.solvers.registry import named_solver, solver_configs
@@ -24,17 +23,8 @@ from genefill.tracking.store import Store
 SIZES = ["small", "usual", "×10"]
 """The variants of a dataset that everything is timed on. The last has ten times the usual number of entries."""
 
-UNUSUAL_FRACTIONS = {"1% missing": 0.01, "90% missing": 0.9}
-"""The variants that have the usual size, and another share of their entries hidden."""
-
-USUAL_FRACTION = 0.2
-"""The share of the entries that is hidden in every other variant."""
-
 VARIANTS = [*SIZES, "tall", "wide", *UNUSUAL_FRACTIONS]
 """The variants that solvers are timed on."""
-
-DATASET_SEED = 77
-"""It is not the default seed, so that the data are ones that nothing was tuned on."""
 
 MOST_SECONDS = 120
 """A fit at ten times the size that might take longer than this is extrapolated from twice the size."""
@@ -44,65 +34,6 @@ WORST_SLOWDOWN = 30
 
 SOLVER_COLUMNS = ["solver", "data", *VARIANTS, "growth", "compiling", "in a sweep", "command", "peak memory"]
 OTHER_COLUMNS = ["what", *SIZES, "growth", "peak memory"]
-
-
-class Family(NamedTuple):
-    """A generated dataset, the two options that set its sides, and those sides for each variant."""
-
-    name: str
-    kind: str
-    dataset: str
-    rows_option: str
-    columns_option: str
-    shapes: dict[str, tuple[int, int]]
-
-
-SCREEN = Family(
-    name="screen",
-    kind="interactions",
-    dataset="synthetic",
-    rows_option="genes",
-    columns_option="library",
-    shapes={"small": (50, 60), "usual": (400, 500), "×10": (1265, 1581), "tall": (2000, 100), "wide": (100, 2000)},
-)
-COUNTS = Family(
-    name="counts",
-    kind="counts",
-    dataset="synthetic_counts",
-    rows_option="cells",
-    columns_option="genes",
-    shapes={"small": (100, 200), "usual": (500, 1500), "×10": (5000, 1500), "tall": (2500, 300), "wide": (150, 5000)},
-)
-EXPRESSION = Family(
-    name="expression",
-    kind="expression",
-    dataset="synthetic_modules",
-    rows_option="samples",
-    columns_option="genes",
-    shapes={"small": (15, 60), "usual": (40, 400), "×10": (40, 4000), "tall": (160, 100), "wide": (12, 1333)},
-)
-
-
-def _overrides(family: Family, variant: str, solver: str, column_share: float = 1.0) -> list[str]:
-    """The arguments of `genefill run` for a variant, with only `column_share` of its columns."""
-    if variant in UNUSUAL_FRACTIONS:
-        rows, columns = family.shapes["usual"]
-        fraction = UNUSUAL_FRACTIONS[variant]
-    else:
-        rows, columns = family.shapes[variant]
-        fraction = USUAL_FRACTION
-    return [
-        f"dataset={family.dataset}",
-        f"dataset.{family.rows_option}={rows}",
-        f"dataset.{family.columns_option}={round(columns * column_share)}",
-        f"dataset.seed={DATASET_SEED}",
-        f"missingness.fraction={fraction}",
-        f"solver={solver}",
-    ]
-
-
-def _set_up(overrides: list[str]) -> pipeline.Setup:
-    return pipeline.set_up(Composer().single(overrides))
 
 
 def _growth(usual_seconds: float, tenfold_seconds: float) -> str:
@@ -127,7 +58,7 @@ class SolverTimes(NamedTuple):
 
 
 def _time_solve(solver: str, family: Family, variant: str, column_share: float = 1.0) -> Timing:
-    setup = _set_up(_overrides(family, variant, solver, column_share))
+    setup = set_up(overrides_for(family, variant, solver, column_share))
     problem, _ = setup.hidden()
     with timed() as timing:
         solve(setup.solver, problem)
@@ -147,7 +78,7 @@ def _solver_times(solver: str, family: Family) -> SolverTimes:
         seconds["×10"] = _time_solve(solver, family, "×10").solve_seconds
 
     Store(None, solver)  # The database is made now, so that the sweep's time doesn't include that.
-    overrides = _overrides(family, "usual", solver)
+    overrides = overrides_for(family, "usual", solver)
     two_runs = time_in_process("run", "-m", *overrides, "seed=1,2", f"tracking.experiment={solver}")
     return SolverTimes(seconds, extrapolated, compiling, in_a_sweep=two_runs / 2)
 
@@ -164,7 +95,7 @@ def _solver_rows(solver: str) -> Iterator[Row]:
 
 def _solver_row(solver: str, family: Family) -> Row:
     times, peak_bytes = isolated(_solver_times, solver, family)
-    whole_command = time_python("-m", "genefill", "run", *_overrides(family, "usual", solver))
+    whole_command = time_python("-m", "genefill", "run", *overrides_for(family, "usual", solver))
     durations = {variant: duration(times.by_variant[variant]) for variant in VARIANTS}
     if times.extrapolated:
         durations["×10"] += "†"
@@ -220,12 +151,12 @@ def _scorer_times(case: ScorerCase) -> TimesBySize:
 
 
 def _time_scorer(case: ScorerCase, size: str) -> float:
-    overrides = _overrides(case.family, size, case.solver)
+    overrides = overrides_for(case.family, size, case.solver)
     if case.asked_for:
         overrides.append(f"scorer=[{case.name}]")
     if case.solver == "nnscb":
         overrides.append("solver.rank=6")  # This is the number of planted modules, and giving it saves tuning.
-    setup = _set_up(overrides)
+    setup = set_up(overrides)
     problem, holdout = setup.hidden()
     trial = Trial(setup.dataset, problem, holdout, solve(setup.solver, problem))
     scorer = next(scorer for scorer in setup.scorers if type(scorer).__name__.lower() == case.name.lower())
@@ -237,7 +168,7 @@ def _format_times(suffix: str) -> TimesBySize:
     reading = []
     # The first round pays for imports, and is left out of the results.
     for size in ("small", *SIZES):
-        setup = _set_up(_overrides(SCREEN, size, "zeros"))
+        setup = set_up(overrides_for(SCREEN, size, "zeros"))
         problem, _ = setup.hidden()
         whole = setup.dataset.values
         completed = Completed(setup.source.changed(values=problem.values), whole, Fit(estimate=whole))
