@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genefill.io.formats.tool_header import folded
 from genefill.io.inputs import Input, examples
 from genefill.io.records import records_of
+from genefill.io.sample_names import short_names
 from genefill.support.display import listed
 from genefill.support.errors import Refusal
 
@@ -24,7 +26,7 @@ def with_groups(source: Input, groups: Any, may_turn: bool) -> Input:
     if dataset.kind == "interactions":
         raise Refusal("groups are of samples or cells, and this matrix has genes on both axes")
     given = _as_given(source, groups)
-    of_rows = _in_order(given, dataset.rows)
+    of_rows = _in_order(_by_heading(given, source), dataset.rows)
     if of_rows is None and may_turn and dataset.kind == "expression":
         of_rows = _in_order(given, dataset.columns)
         source = _turned(source)
@@ -56,7 +58,7 @@ def _as_given(source: Input, groups: Any) -> pd.Series | np.ndarray:
             columns = "" if source.anndata is None else f" ({listed(source.anndata.obs.columns)})"
             raise Refusal(f"the groups {str(groups)!r} are neither a file nor a column of obs{columns}")
     if isinstance(groups, str | Path | pd.DataFrame):
-        return _from_records(groups, source.dataset.rows.append(source.dataset.columns))
+        return _from_records(groups, source.dataset.rows.append(source.dataset.columns), _short_names(source))
     if isinstance(groups, Mapping):
         return pd.Series(groups)
     if isinstance(groups, pd.Series) and not isinstance(groups.index, pd.RangeIndex):
@@ -67,17 +69,42 @@ def _as_given(source: Input, groups: Any) -> pd.Series | np.ndarray:
     return by_place
 
 
-def _from_records(source: Any, labels: pd.Index) -> pd.Series:
+def _short_names(source: Input) -> list[pd.Index]:
+    """Only a known format's headings have words that aren't the user's own."""
+    if source.table is None or source.table.format is None or source.dataset.kind != "expression":
+        return []
+    return short_names(source.dataset.rows)
+
+
+def _by_heading(given: pd.Series | np.ndarray, source: Input) -> pd.Series | np.ndarray:
+    """Puts a tool's heading, as "LFQ intensity A1", for a name such as "A1", if more samples then have a group."""
+    namings = _short_names(source)
+    if isinstance(given, np.ndarray) or not namings:
+        return given
+    headings = source.dataset.rows.astype(str)
+    names = given.index.astype(str)
+    folded_names = names.map(folded)
+    best = max(namings, key=lambda naming: naming.isin(folded_names).sum())
+    if best.isin(folded_names).sum() <= headings.str.casefold().isin(names.str.casefold()).sum():
+        return given
+    heading_of = dict(zip(best, headings, strict=True))
+    return given.set_axis([heading_of.get(folded(name), name) for name in names])
+
+
+def _from_records(source: Any, labels: pd.Index, namings: list[pd.Index]) -> pd.Series:
     """The samples are in the column that has most of these labels. The groups are in the other, or in one so headed."""
     records, name = records_of(source)
-    folded = records.apply(lambda cells: cells.str.normalize("NFKC").str.casefold().str.rstrip("."))
-    samples = folded.isin(set(labels.astype(str).str.casefold())).sum().idxmax()
+    lowered = records.apply(lambda cells: cells.str.normalize("NFKC").str.casefold().str.rstrip("."))
+    is_sample = lowered.isin(set(labels.astype(str).str.casefold()))
+    if namings:
+        is_sample |= records.map(folded).isin({short for naming in namings for short in naming})
+    samples = is_sample.sum().idxmax()
     others = [column for column in records if column != samples]
     if len(others) > 1:
-        others = [column for column in others if {str(column).casefold(), folded[column].iloc[0]} & GROUP_HEADINGS]
+        others = [column for column in others if {str(column).casefold(), lowered[column].iloc[0]} & GROUP_HEADINGS]
     if len(others) != 1:
         raise Refusal(f"{name} has more than two columns, so head just one of them 'group' or 'condition'")
-    return pd.Series(folded[others[0]].replace("", None).to_numpy(), records[samples])
+    return pd.Series(lowered[others[0]].replace("", None).to_numpy(), records[samples])
 
 
 def _in_order(given: pd.Series | np.ndarray, labels: pd.Index) -> np.ndarray | None:

@@ -3,6 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from genefill.io.formats import gct, geo, sga, treeview
+from genefill.io.formats.diann import DIANN_MATRIX, DIANN_REPORT
+from genefill.io.formats.fragpipe import FRAGPIPE, TMT_INTEGRATOR
+from genefill.io.formats.maxquant import MAXQUANT
+from genefill.io.formats.perseus import PERSEUS
+from genefill.io.formats.proteome_discoverer import PROTEOME_DISCOVERER
+from genefill.io.formats.spectronaut import SPECTRONAUT_PIVOT, SPECTRONAUT_REPORT
 from genefill.io.read_options import ReadOptions
 from genefill.io.sheet import Sheet
 from genefill.io.table import Table
@@ -15,7 +22,21 @@ class Format(NamedTuple):
     read: Callable[[Sheet, ReadOptions], Table]
 
 
-FORMATS: tuple[Format, ...] = ()
+FORMATS: tuple[Format, ...] = (
+    Format(geo.recognises, geo.read),
+    Format(gct.recognises, gct.read),
+    Format(treeview.recognises, treeview.read),
+    Format(sga.recognises, sga.read),
+    Format(PERSEUS.recognises, PERSEUS.read),
+    Format(SPECTRONAUT_REPORT.recognises, SPECTRONAUT_REPORT.read),
+    Format(SPECTRONAUT_PIVOT.recognises, SPECTRONAUT_PIVOT.read),
+    Format(DIANN_REPORT.recognises, DIANN_REPORT.read),
+    Format(TMT_INTEGRATOR.recognises, TMT_INTEGRATOR.read),
+    Format(FRAGPIPE.recognises, FRAGPIPE.read),
+    Format(MAXQUANT.recognises, MAXQUANT.read),
+    Format(PROTEOME_DISCOVERER.recognises, PROTEOME_DISCOVERER.read),
+    Format(DIANN_MATRIX.recognises, DIANN_MATRIX.read),
+)
 """The first that recognises a sheet reads it."""
 
 
