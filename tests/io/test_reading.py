@@ -37,6 +37,8 @@ VARIANTS = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
     "CRLF and a byte-order mark": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "trailing tabs stripped": each_line(lambda line: line.replace(",", "\t").rstrip()),
     "title and comments": "Scores, March 2024\n\n# by hand\n" + CLEAN + "# the end\n",
     "padded title": "Scores,,,\n,,,\n" + CLEAN,
     "blank rows": CLEAN.replace("\n007", "\n\n,,,\n007") + "\n\n",
@@ -74,7 +76,7 @@ def test_ordinary_ways_of_saving_give_the_same_matrix(name):
         ("a,b,score\nx,y,1\nx,z,2\nx,y,3\n", "the pair x, y twice"),
         ("a,b,score,p\nx,y,1,0.1\nx,z,2,0.1\nx,w,3,0.2\ny,z,1,0.3\n", "score, p; name the scores with --layer"),
         (CLEAN + "Total,1,2,3\n", "'Total', sums up"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (bytes(range(256)) * 4, "is not text"),
         ("", "holds no matrix"),
         ("gene,s1,s2\n", "holds no matrix"),
     ],
@@ -161,7 +163,7 @@ def test_an_error_in_a_workbook_is_named():
 
 
 def test_a_numeric_column_beside_a_map_is_not_taken_for_a_gene():
-    with pytest.raises(Refusal, match="but for the column 'fitness'"):
+    with pytest.raises(Refusal, match=r"'fitness' \(beside a symmetric map\)"):
         File(saved(",fitness,a,b,c\na,0.9,,1,2\nb,0.8,1,,3\nc,0.7,2,3,\n")).load()
 
 

@@ -106,8 +106,6 @@ def _solver_line(request: Request, done: Completion) -> str:
 
 def _assumptions(request: Request, done: Completion) -> Iterator[str]:
     source = done.source
-    if source.table is not None and source.table.sheet:
-        yield f"the matrix is on the sheet {source.table.sheet!r}"
     if source.anndata is not None and source.layer != MAIN_LAYER:
         yield f"the matrix is the layer {source.layer!r}"
     if source.orientation_guessed:

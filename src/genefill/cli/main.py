@@ -1,13 +1,14 @@
 """Run a subcommand, and turn its errors into one line and an exit status. Each imports what it needs as it runs."""
 
 import gc
+import io
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
-from genefill.cli.parser import build_parser
+from genefill.cli.parser import build_parser, with_values_attached
 from genefill.support.errors import Refusal, one_line, stopping_on_sigterm
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
@@ -29,7 +30,8 @@ def entry() -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parse(arguments)
+    _escape_what_the_console_lacks()
+    options = _parse(sys.argv[1:] if arguments is None else arguments)
     try:
         with stopping_on_sigterm():
             return import_module(f"genefill.cli.{options.command}").main(options)
@@ -46,10 +48,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return REFUSED if isinstance(error, Refusal) else FAILED
 
 
-def _parse(arguments: Sequence[str] | None) -> Namespace:
+def _escape_what_the_console_lacks() -> None:
+    """A pipe on Windows has no Greek letters, for one, and printing a gene's name would else end the command."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _parse(arguments: Sequence[str]) -> Namespace:
     """Overrides may stand on both sides of a flag, and argparse leaves the later ones over."""
     parser = build_parser()
-    options, left_over = parser.parse_known_args(arguments)
+    options, left_over = parser.parse_known_args(with_values_attached(arguments))
     if left_over:
         if "overrides" not in options or any(word.startswith("-") for word in left_over):
             parser.error(f"unrecognized arguments: {' '.join(left_over)}")

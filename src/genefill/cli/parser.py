@@ -1,8 +1,31 @@
 """The arguments of each subcommand. This imports nothing heavy, so that `--help` is instant."""
 
 import argparse
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
+
+_TAKE_ANY_TEXT = ("--missing", "--annotation-column", "--columns", "--layer", "--limit", "--negative", "--positive")
+"""The flags whose values may start with a dash, as -Inf, -1e9 and "-log10 p" do."""
+
+_is_flag = re.compile(r"--[a-z].*|-[oh]").fullmatch
+
+
+def with_values_attached(arguments: Sequence[str]) -> list[str]:
+    """Joins such values to their flags, since argparse would take them for flags too.
+
+    >>> with_values_attached(["--missing", "-Inf", "--layer", "--force"])
+    ['--missing=-Inf', '--layer', '--force']
+    """
+    words: list[str] = []
+    for word in arguments:
+        if words and words[-1] in _TAKE_ANY_TEXT and word.startswith("-") and not _is_flag(word):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    # argparse drops a value of two dashes, which is how NumPy prints a hole. `--missing` trims the space off again.
+    return ["--missing=-- " if word == "--missing=--" else word for word in words]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -57,7 +80,7 @@ def _add_reading(group: Any) -> None:
     group.add_argument("--genes-in", choices=["rows", "columns"], help="default: as the labels show")
     group.add_argument("--layer", metavar="NAME", help="the layer, sheet, genome, R object or column of scores")
     group.add_argument("--columns", metavar="PATTERN", help="the samples' headings, such as 'iBAQ *'")
-    _add_repeatable(group, "--missing", "TEXT", "what else marks a hole, such as 0 or -999")
+    _add_repeatable(group, "--missing", "TEXT", "what else marks a hole, such as 0 or -999", type=str.strip)
     _add_repeatable(group, "--annotation-column", "NAME", "a column of numbers that is no part of the matrix")
 
 

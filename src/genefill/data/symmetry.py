@@ -16,6 +16,18 @@ class SymmetricMap(NamedTuple):
     column_order: np.ndarray | None
 
 
+def spelled_as_rows(columns: pd.Index, rows: pd.Index) -> pd.Index:
+    """The columns' labels, with the row's spelling for each that differs from just one row in letter case alone."""
+    if columns.inferred_type != "string" or rows.inferred_type != "string" or rows.equals(columns):
+        return columns
+    spellings = pd.Series(rows.unique(), rows.unique().str.lower())
+    # A fly's genes may differ in nothing but case, so labels that do so on one axis stay as they are.
+    headings = columns.unique().str.lower()
+    ambiguous = spellings.index.duplicated(keep=False) | spellings.index.isin(headings[headings.duplicated()])
+    spelling_of = spellings[~ambiguous & spellings.index.isin(headings)].to_dict()
+    return columns.map(lambda label: spelling_of.get(label.lower(), label))
+
+
 def as_symmetric_map(values: np.ndarray, rows: pd.Index, columns: pd.Index) -> SymmetricMap | None:
     """None unless both axes have the same labels, and (i, j) and (j, i) are one measurement."""
     if len(rows) != len(columns) or len(rows) < 2:

@@ -16,13 +16,34 @@ Rows = list[Row]
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 """How R, pandas, spreadsheets and databases write a missing value, in lower case."""
 
-_NUMBER = r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+\-−]?\d+)?"
-"""A finite number, with a decimal point or comma, and with a hyphen or a typeset minus sign."""
+_PLAIN = r"(\d+[.,]?\d*|[.,]\d+)([eE][+\-−]?\d+)?"
+"""A finite number after its sign, with a decimal point or comma."""
 
-_THOUSANDS = r"[+\-−]?[1-9]\d{0,2},\d{3}"
+_SIGN = r"[+\-−]?"
+"""A minus may be a hyphen or typeset."""
+
+_THOUSANDS = _SIGN + r"[1-9]\d{0,2},\d{3}"
 """A number such as 1,234, whose comma may be a decimal mark or a thousands mark."""
 
-is_number = re.compile(_NUMBER, re.ASCII).fullmatch
+_SPACERS = "[ \u00a0\u202f'’]"
+"""The thousands marks that are never decimal marks: three kinds of space, and the Swiss apostrophe."""
+
+_GROUPED_BY_SPACERS = r"[1-9]\d{0,2}(" + _SPACERS + r"\d{3})+([.,]\d+)?"
+
+_GROUPED = {
+    ",": r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?",
+    ".": r"[1-9]\d{0,2}(\.\d{3})+(,\d+)?",
+}
+"""Numbers such as 1,234.5 and 1.234,5, by their thousands mark."""
+
+_UNSIGNED = "|".join([_PLAIN, _GROUPED_BY_SPACERS, *_GROUPED.values()])
+
+_ANY_NUMBER = rf"({_SIGN}({_UNSIGNED})|\(({_UNSIGNED})\))"
+"""Accountants' formats put a negative number in brackets, with no sign."""
+
+_ONE_WAY = "save all numbers one way"
+
+is_number = re.compile(_ANY_NUMBER, re.ASCII).fullmatch
 """Whether a cell is a finite number. It gives a match or None."""
 
 
@@ -32,7 +53,12 @@ def is_value(cell: str) -> bool:
 
 
 def as_number(cell: str) -> float:
-    return float(cell.replace(",", ".").replace("−", "-"))
+    """A cell for which `is_number` holds. On its own, a single comma or point is a decimal mark."""
+    text = re.sub(_SPACERS, "", cell).replace("−", "-").replace("(", "-").removesuffix(")")
+    marks = re.findall("[.,]", text)
+    if len(marks) > 1:
+        text = text.replace(marks[0], "")
+    return float(text.replace(",", "."))
 
 
 def count_values(cells: Iterable[str]) -> int:
@@ -76,29 +102,66 @@ class Numerals:
     missing: tuple[str, ...] = ()
     remedy: str = "correct it or leave it empty"
 
+    def words_among(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        """Which of these trimmed cells are neither numbers nor holes."""
+        return pc.invert(pc.or_(_match(cells, _ANY_NUMBER), self._holes_among(cells)))
+
+    def _holes_among(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        return pc.is_in(pc.utf8_lower(cells), pa.array(MISSING | {word.lower() for word in self.missing}))
+
     def parse(self, cells: pa.ChunkedArray, where: Callable[[int], str]) -> tuple[np.ndarray, str]:
         """Trimmed cells as exact numbers or NaN, and their decimal mark. `where` names a cell by its position."""
-        hole_words = pa.array(MISSING | {word.lower() for word in self.missing})
-        is_hole = pc.is_in(pc.utf8_lower(cells), hole_words)
-        cells = pc.if_else(is_hole, None, cells)
+        cells = pc.if_else(self._holes_among(cells), None, cells)
 
         def refuse_any(faulty: pa.ChunkedArray, reason: str) -> None:
             position = pc.index(faulty, True).as_py()
             if position >= 0:
                 raise Refusal(f"{where(position)}: {cells[position].as_py()!r} {reason}")
 
-        is_numeric = pc.match_substring_regex(cells, f"^{_NUMBER}$")
-        refuse_any(pc.invert(is_numeric), f"is not a finite number; {self.remedy}")
+        plain = cells
+        is_grouped = False
+        if _any(pc.invert(_match(cells, _SIGN + _PLAIN))):
+            refuse_any(pc.invert(_match(cells, _ANY_NUMBER)), f"is not a finite number; {self.remedy}")
+            plain = _without_thousands_marks(_without_brackets(cells, refuse_any), refuse_any)
+            is_grouped = _any(pc.match_substring_regex(cells, rf"{_SPACERS}|[.,].*[.,]"))
 
-        has_comma = pc.match_substring(cells, ",")
-        if pc.any(pc.match_substring(cells, ".")).as_py():
-            refuse_any(has_comma, "has a comma where other cells have a decimal point; save all numbers one way")
-        could_be_thousands = pc.match_substring_regex(cells, f"^{_THOUSANDS}$")
+        has_comma = pc.match_substring(plain, ",")
+        could_be_thousands = _match(plain, _THOUSANDS)
         every_comma_is_ambiguous = pc.all(pc.equal(has_comma, could_be_thousands)).as_py()
-        if every_comma_is_ambiguous and self.separator != ";":
+        if every_comma_is_ambiguous and self.separator != ";" and not is_grouped:
             refuse_any(has_comma, "could have a decimal comma or a thousands mark; save the numbers without commas")
+        if _any(pc.match_substring(plain, ".")):
+            refuse_any(has_comma, f"has a comma where other cells have a decimal or thousands point; {_ONE_WAY}")
 
-        plain = pc.replace_substring(cells, ",", ".")
+        plain = pc.replace_substring(plain, ",", ".")
         plain = pc.replace_substring(plain, "−", "-")
-        decimal = "," if pc.any(has_comma).as_py() else "."
-        return pc.cast(plain, pa.float64()).to_numpy(), decimal
+        return pc.cast(plain, pa.float64()).to_numpy(), "," if _any(has_comma) else "."
+
+
+_RefuseAny = Callable[[pa.ChunkedArray, str], None]
+
+
+def _match(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
+    return pc.match_substring_regex(cells, f"^{pattern}$")
+
+
+def _any(truths: pa.ChunkedArray) -> bool:
+    return bool(pc.any(truths).as_py())
+
+
+def _without_brackets(cells: pa.ChunkedArray, refuse_any: _RefuseAny) -> pa.ChunkedArray:
+    """Where other cells have a minus sign, brackets mean something else, such as doubt."""
+    if _any(pc.match_substring_regex(cells, "^[-−]")):
+        refuse_any(pc.starts_with(cells, "("), f"is in brackets where other cells have a minus sign; {_ONE_WAY}")
+    return pc.replace_substring(pc.utf8_rtrim(cells, ")"), "(", "-")
+
+
+def _without_thousands_marks(cells: pa.ChunkedArray, refuse_any: _RefuseAny) -> pa.ChunkedArray:
+    """A comma or a point is the file's thousands mark if some number has another mark after it."""
+    cells = pc.replace_substring_regex(cells, _SPACERS, "")
+    for mark, grouped in _GROUPED.items():
+        if _any(pc.match_substring_regex(cells, f"[{mark}].*[.,]")):
+            is_decimal_mark = pc.and_not(pc.match_substring(cells, mark), _match(cells, _SIGN + grouped))
+            refuse_any(is_decimal_mark, f"has for a decimal mark what is a thousands mark in other cells; {_ONE_WAY}")
+            return pc.replace_substring(cells, mark, "")
+    return cells

@@ -13,9 +13,11 @@ from genefill.data.dataset import Axis, Dataset, Kind
 from genefill.data.labels import Aliases
 from genefill.data.layers import is_anndata
 from genefill.data.priors import Prior
+from genefill.data.symmetry import spelled_as_rows
 from genefill.io.aliases import read_aliases, with_aliases
 from genefill.io.cells import is_number
 from genefill.io.complexes import read_complexes
+from genefill.io.formats.point_mutants import as_screen_if_one
 from genefill.io.groups import with_groups
 from genefill.io.inputs import Input, listed_genes
 from genefill.io.links import priors_with_aliases, read_priors
@@ -33,8 +35,8 @@ from genefill.support.options import LogBase
 Words = Annotated[tuple[str, ...], BeforeValidator(lambda given: tuple(map(str, np.atleast_1d(given))))]
 """One word or a list of them. A number counts as a word."""
 
-MOST_COLUMNS_BESIDE_A_MAP = 5
-"""A table with more extra columns than this is a screen with a larger library, and not a map with annotations."""
+Word = Annotated[str, BeforeValidator(lambda given: str(given) if isinstance(given, int | float) else given)]
+"""A name, which Hydra takes for a number if it looks like one, as a sheet called 2024 does."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,10 @@ class File:
     path: Path
     kind: Kind | None = None
     genes_in: Axis | None = None
-    layer: str | None = None
+    layer: Word | None = None
     missing: Words = ()
     annotation_columns: Words = ()
-    columns: str | None = None
+    columns: Word | None = None
     log_base: LogBase | None = None
     add_genes: Any = None
     networks: Any = None
@@ -87,28 +89,29 @@ class File:
             return self._from_table(content, priors)
         if is_anndata(content):
             # In other formats `layer` named a genome or an R object, and the reader has picked that already.
-            layer = self.layer if self.path.suffix.lower() == ".h5ad" else None
+            layer = self.layer if self.path.suffix.lower() in (".h5ad", ".loom") else None
             return Input.of(content, self.kind, self.genes_in, layer, priors)
         # A sparse matrix with no labels has its genes in rows if it comes from 10x Genomics' tools.
         source = Input.of(content, self.kind, self.genes_in or "rows", None, priors)
         return replace(source, orientation_guessed=self.genes_in is None)
 
     def _from_table(self, table: Table, priors: Mapping[str, Prior]) -> Input:
+        if self.kind in (None, "interactions"):
+            table = as_screen_if_one(table)
         frame = table.matrix
-        stray_column = _column_beside_a_map(frame)
-        if stray_column:
-            raise Refusal(
-                f"{self.path} is a symmetric map but for the column {stray_column!r}; "
-                "say so with --annotation-column (dataset.annotation_columns)"
-            )
+        frame = frame.set_axis(spelled_as_rows(frame.columns, frame.index), axis="columns")
         kind = self.kind or table.kind
-        if kind is None and _has_genes_on_both_axes(table):
+        if kind is None and _has_genes_on_both_axes(table, frame):
             kind = "interactions"
+        if kind != "interactions":
+            frame = table.matrix  # A sample keeps its own name, whichever gene is called like it.
         headings = [str(column.name) for column in table.beside.values()]
         axis = self.genes_in or table.genes_in or gene_axis(frame, headings, list(priors.values()))
         dataset = Dataset.of(frame, kind=kind, genes_in=axis or "rows", priors=priors)
         guessed = axis is None and dataset.kind != "interactions"
-        return Input(dataset, table=table, orientation_guessed=guessed, notes=_notes_on(table))
+        return Input(
+            dataset, table=table, orientation_guessed=guessed, notes=(*_notes_on_sheet(table), *_notes_on(table))
+        )
 
     def _has_truths_by_gene(self) -> bool:
         return any(truth is not None for truth in (self.gold, self.go, self.complexes, self.bulk, self.differential))
@@ -136,26 +139,19 @@ class File:
         return truths
 
 
-def _has_genes_on_both_axes(table: Table) -> bool:
+def _has_genes_on_both_axes(table: Table, frame: pd.DataFrame) -> bool:
     """A wide table does if half of the shorter axis is on the other too, and a long table if any label is."""
     if table.symmetric:
         return True
-    rows, columns = table.frame.axes
+    rows, columns = frame.axes
     shared = [label for label in rows.intersection(columns) if not is_number(str(label))]
     if table.pairs is not None:
         return bool(shared)
     return len(shared) >= min(table.frame.shape) / 2
 
 
-def _column_beside_a_map(frame: pd.DataFrame) -> str | None:
-    """A column of numbers that would keep a symmetric map from being recognised."""
-    extra_columns = frame.shape[1] - len(frame)
-    if not 0 < extra_columns <= MOST_COLUMNS_BESIDE_A_MAP or isinstance(frame.index, pd.RangeIndex):
-        return None
-    is_gene = frame.columns.isin(frame.index)
-    if is_gene.sum() == len(frame) and Dataset.of(frame.loc[:, is_gene]).symmetric:
-        return frame.columns[~is_gene][0]
-    return None
+def _notes_on_sheet(table: Table) -> tuple[str, ...]:
+    return (f"the matrix is on the sheet {table.sheet!r}",) if table.sheet else ()
 
 
 def _notes_on(table: Table) -> tuple[str, ...]:
@@ -165,10 +161,14 @@ def _notes_on(table: Table) -> tuple[str, ...]:
             return (f"read as {table.format}, with the values of the column {table.score!r}", *table.notes)
         return (f"read as {table.format}, with these {len(taken):,} columns: {listed(taken)}", *table.notes)
     notes = list(table.notes)
-    annotations = [table.beside[place] for place in sorted(table.beside)][1:]  # the first holds the labels
+    labels = table.frame.index.tolist()
+    beside = [table.beside[place] for place in sorted(table.beside)]
+    label_column = next((cells for cells in beside if cells.tolist() == labels), beside[0] if beside else None)
+    if beside and label_column is not beside[0]:
+        notes.append(f"the rows' labels are in the column {table.frame.index.name or ''!r}")
+    annotations = [str(cells.name) or "one with no heading" for cells in beside if cells is not label_column]
     if annotations:
-        headings = ", ".join(str(column.name) or "one with no heading" for column in annotations)
-        notes.append(f"kept beside the matrix, as annotations: {headings}")
+        notes.append(f"kept beside the matrix, as annotations: {listed(annotations)}")
     axes = {"rows": table.frame.index, "columns": table.frame.columns}
     unlabelled = [name for name, labels in axes.items() if isinstance(labels, pd.RangeIndex)]
     is_text = table.separator is not None

@@ -1,21 +1,24 @@
 """A sheet's cells as a matrix, its labels, and the annotation columns beside them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from genefill.io.cells import Numerals, is_comment
+from genefill.io.cells import Numerals, Rows, is_comment
 from genefill.io.header import Header, find_header
 from genefill.io.sheet import Sheet
+from genefill.io.short_rows import count_stripped_rows, require_whole_triangle
+from genefill.io.strays import Words, refuse_strays
 from genefill.io.table import Table
-from genefill.io.text_columns import find_label_column, find_text_columns, require_columns
+from genefill.io.text_columns import find_label_column, find_text_columns, places_named
 from genefill.support.errors import Refusal
 
 _is_summary = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I).fullmatch
-"""Whether a label is that of a row or column that a spreadsheet's user adds to sum up the others."""
+"""Whether a label is that of a row that a spreadsheet's user adds to sum up the others."""
 
 
 @dataclass(frozen=True)
@@ -44,23 +47,36 @@ class _Layout:
 
 @dataclass(frozen=True)
 class _Body:
-    """The cells under the header. `values` has a column for each of `numeric_places`, and `texts` is by place."""
+    """The cells under the header. `values` has a column for each of `numeric_places`, and `texts` is by place.
+
+    `words` is by place too: the cells that are neither numbers nor holes, for which `values` has NaN.
+    """
 
     values: np.ndarray
     numeric_places: list[int]
     texts: dict[int, pd.Series]
     decimal: str
+    words: dict[int, Words] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
 
-def read_grid(sheet: Sheet, numerals: Numerals | None = None, annotations: tuple[str, ...] = ()) -> Table:
-    """`annotations` names columns that aren't part of the matrix, where the sheet doesn't show it."""
-    numerals = replace(numerals or Numerals(), separator=sheet.separator)
-    layout = _find_layout(sheet, annotations)
+def read_grid(
+    sheet: Sheet, numerals: Numerals | None = None, annotations: tuple[str, ...] = (), columns: str | None = None
+) -> Table:
+    """Where the sheet doesn't show which columns are the matrix's, `columns` picks them or `annotations` names others.
+
+    Without `numerals` it is no table of the user's samples, so a refusal advises no flag.
+    """
+    layout = _find_layout(sheet, annotations, columns)
     body = _parse_with_arrow(sheet, layout) or _parse_cell_by_cell(sheet, layout, numerals)
     body = _without_padding(body, layout)
     if not body.values.size:
         raise Refusal(f"{sheet.name} holds no matrix: it has a header but no numbers under it")
     frame = _labelled_frame(body, layout, sheet.name)
+    if numerals is not None:
+        words = {body.numeric_places.index(place): found for place, found in body.words.items()}
+        others = [layout.names[place] for place in body.texts] if columns is None else None
+        refuse_strays(frame, sheet.name, words, others)
 
     # Columns of padding are gone, so the places that a table records are counted among those that are left.
     kept_places = sorted([*body.texts, *body.numeric_places])
@@ -68,16 +84,17 @@ def read_grid(sheet: Sheet, numerals: Numerals | None = None, annotations: tuple
     headings = []
     if len(layout.header.rows) > 1:
         headings = [[row[place] for place in kept_places] for row in layout.header.rows]
-    return Table(frame, beside, sheet.separator, body.decimal, headings=headings)
+    return Table(frame, beside, sheet.separator, body.decimal, headings=headings, notes=body.notes)
 
 
-def _find_layout(sheet: Sheet, annotations: tuple[str, ...]) -> _Layout:
+def _find_layout(sheet: Sheet, annotations: tuple[str, ...], pattern: str | None) -> _Layout:
     header = find_header(sheet)
     names = header.names or [""] * header.width
-    require_columns(annotations, names)
+    named = places_named(annotations, names)
     sample = [row for row in sheet.head[header.start :] if any(row[1:]) and not is_comment(row[0])]
-    text_places = find_text_columns(header, names, sample, annotations)
-    return _Layout(header, names, text_places, find_label_column(text_places, names, sample))
+    text_places = find_text_columns(header, names, sample, pattern)
+    label_place = find_label_column(text_places or named & {0}, names, sample)
+    return _Layout(header, names, text_places | named, label_place)
 
 
 def _parse_with_arrow(sheet: Sheet, layout: _Layout) -> _Body | None:
@@ -98,25 +115,50 @@ def _parse_with_arrow(sheet: Sheet, layout: _Layout) -> _Body | None:
     return None
 
 
-def _parse_cell_by_cell(sheet: Sheet, layout: _Layout, numerals: Numerals) -> _Body:
+def _parse_cell_by_cell(sheet: Sheet, layout: _Layout, numerals: Numerals | None) -> _Body:
     """The slow way, which reads any sheet and can name the cell that is at fault."""
     header = layout.header
     numeric_places = layout.numeric_places
-    rows = sheet.rectangular_rows(header.start, header.width, pad_short_rows=header.triangle)
+    rows, notes = _whole_rows(sheet, layout)
     columns = list(zip(*rows, strict=True)) if rows else [()] * header.width
+
+    def row_name(row: int) -> object:
+        return rows[row][layout.label_place] if layout.has_row_labels else row + 1
 
     def where(position: int) -> str:
         column, row = divmod(position, len(rows))
         place = numeric_places[column]
-        row_name = rows[row][layout.label_place] if layout.has_row_labels else row + 1
         column_name = layout.names[place] if header.names else str(place + 1)
-        return f"{sheet.name}, row {row_name!r}, column {column_name!r}"
+        return f"{sheet.name}, row {row_name(row)!r}, column {column_name!r}"
 
     cells = pa.chunked_array([pa.array(columns[place], pa.string()) for place in numeric_places], pa.string())
-    numbers, decimal = numerals.parse(cells, where)
+    words = {}
+    if numerals is not None and rows and numeric_places:
+        is_word = numerals.words_among(cells)
+        cells = pc.if_else(is_word, "", cells)
+        for place, flags in zip(numeric_places, is_word.to_numpy().reshape(-1, len(rows)), strict=True):
+            if flags.any():
+                faulty = np.flatnonzero(flags).tolist()
+                words[place] = Words(list(dict.fromkeys(columns[place][row] for row in faulty)), row_name(faulty[0]))
+
+    numbers, decimal = replace(numerals or Numerals(), separator=sheet.separator).parse(cells, where)
+    if pc.any(pc.starts_with(cells, "(")).as_py():
+        notes.append("numbers in brackets were read as negative")
     values = numbers.reshape(len(numeric_places), len(rows)).T
     texts = {place: pd.Series(columns[place], dtype=object) for place in layout.text_places}
-    return _Body(values, numeric_places, texts, decimal)
+    return _Body(values, numeric_places, texts, decimal, words, tuple(notes))
+
+
+def _whole_rows(sheet: Sheet, layout: _Layout) -> tuple[Rows, list[str]]:
+    """The rows under the header, all of one width, and a note if any had to be lengthened."""
+    width = layout.header.width
+    rows = sheet.body(layout.header.start)
+    notes = []
+    if layout.header.triangle and len(rows) > 1:
+        require_whole_triangle(sheet, rows, width)
+    elif stripped := count_stripped_rows(sheet, rows, width, layout.numeric_places):
+        notes.append(f"{stripped:,} rows lack their trailing tabs, and their last cells were read as empty")
+    return sheet.at_width(rows, width), notes
 
 
 def _without_padding(body: _Body, layout: _Layout) -> _Body:
@@ -131,7 +173,8 @@ def _without_padding(body: _Body, layout: _Layout) -> _Body:
     blank_columns = np.zeros(len(body.numeric_places), bool)
     if layout.header.names:
         unnamed = np.array([layout.names[place] == "" for place in body.numeric_places], bool)
-        blank_columns = holes.all(axis=0) & unnamed
+        has_words = np.isin(body.numeric_places, list(body.words))
+        blank_columns = holes.all(axis=0) & unnamed & ~has_words
 
     if not blank_rows.any() and not blank_columns.any():
         return body
@@ -159,5 +202,5 @@ def _labelled_frame(body: _Body, layout: _Layout, sheet_name: str) -> pd.DataFra
 def _check_labels(labels: pd.Index, axis: str, sheet_name: str) -> None:
     if "" in labels:
         raise Refusal(f"{sheet_name}: {axis} {list(labels).index('') + 1} of the matrix has no label")
-    if _is_summary(labels[-1]):
-        raise Refusal(f"{sheet_name}: the last {axis}, {labels[-1]!r}, sums up the others; take it out")
+    if axis == "row" and _is_summary(labels[-1]):
+        raise Refusal(f"{sheet_name}: the last row, {labels[-1]!r}, sums up the others; take it out")

@@ -12,7 +12,17 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from genefill.io.cells import MISSING, Row, Rows, as_number, is_comment, is_number, is_value, padded
+from genefill.io.cells import (
+    MISSING,
+    Row,
+    Rows,
+    as_number,
+    is_comment,
+    is_number,
+    is_value,
+    padded,
+    without_trailing_blanks,
+)
 from genefill.io.opening import HEAD_ROWS
 from genefill.io.sheet import Sheet
 from genefill.support.errors import Refusal
@@ -73,7 +83,7 @@ class _HeaderLines(NamedTuple):
 
 
 def find_header(sheet: Sheet) -> Header:
-    head = _blank_treeview_rows(sheet.head)
+    head = sheet.head
     numeric_rows = [row for row in head if any(map(is_value, row[1:]))]
     if not numeric_rows:
         raise Refusal(f"{sheet.name} holds no matrix: its first {HEAD_ROWS} rows have no numbers beside their labels")
@@ -83,9 +93,10 @@ def find_header(sheet: Sheet) -> Header:
         width = max(map(len, head))
         head = [padded(row, width) for row in head]
     else:
-        width = _usual_width(numeric_rows)
+        width = _full_width(head, numeric_rows, sheet.separator)
         if _end_in_a_separator(numeric_rows, width):
             head = _add_separator_to_headings(head, numeric_rows, width)
+        head = _pad_short_rows_of_data(head, width)
 
     lines = _find_header_lines(head, width)
     rows = [_at_table_width(head[line], width) for line in lines.headings]
@@ -94,20 +105,32 @@ def find_header(sheet: Sheet) -> Header:
     return Header(rows, lines.start, width, triangle)
 
 
-def _blank_treeview_rows(head: Rows) -> Rows:
-    """Cluster and TreeView files (.cdt, .pcl) have rows under the header that weight, order and number the arrays."""
-    markers = {"EWEIGHT", "EORDER"}
-    # AID is a gene too, so it marks such a row only under a header that is clearly TreeView's.
-    if head and ("GWEIGHT" in head[0] or head[0][:1] == ["GID"]):
-        markers.add("AID")
-    return [[] if row and row[0] in markers else row for row in head]
-
-
 def _is_triangle(numeric_rows: Rows) -> bool:
     """In the lower triangle of a symmetric map, each row is one cell longer than the one above."""
     if len(numeric_rows) < _FEWEST_TRIANGLE_ROWS:
         return False
     return all(len(lower) == len(upper) + 1 for upper, lower in pairwise(numeric_rows))
+
+
+def _full_width(head: Rows, numeric_rows: Rows, separator: str) -> int:
+    """The usual length of a row, unless rows may have lost their trailing tabs: the header then shows the width."""
+    usual = _usual_width(numeric_rows)
+    if separator != "\t" or not all(row[-1] for row in numeric_rows):
+        return usual
+    longest = max(map(len, numeric_rows))
+    above = head[: head.index(numeric_rows[0])]
+    named = max((len(without_trailing_blanks(row)) for row in above if row and not is_comment(row[0])), default=0)
+    if named >= longest:
+        return named
+    has_no_corner = named == longest - 1 and named != usual
+    return longest if has_no_corner or len(numeric_rows[0]) == longest else usual
+
+
+def _pad_short_rows_of_data(head: Rows, width: int) -> Rows:
+    """Under a row that is long enough for a header, so that none of them is taken for a header with no corner."""
+    first = next((line for line, row in enumerate(head) if len(row) >= width - 1), len(head))
+    below = [padded(row, width) if any(map(is_value, row[1:])) else row for row in head[first + 1 :]]
+    return head[: first + 1] + below
 
 
 def _usual_width(numeric_rows: Rows) -> int:

@@ -23,6 +23,15 @@ BYTES_PER_CELL = 24
 LONGEST_LINE = 20_000_000
 """In characters. It keeps a file with no line ends from being read whole as one line."""
 
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+"""What spreadsheets save. A few accents can't tell one code page from another, so there is only the Western one."""
+
+_SAMPLE_BYTES = 2**16
+"""The encoding is judged from two blocks of this size."""
+
+_SEARCHED_BYTES = 2**26
+"""So much of a file is searched for a sample, which takes well under a second even if it is compressed."""
+
 _MESSAGE_LENGTH = 160
 """How much of a parser's own message to pass on. Some quote a whole line of the file."""
 
@@ -50,14 +59,33 @@ def reading(path: Path, form: str) -> Iterator[None]:
     except Refusal:
         raise
     except UnicodeDecodeError:
-        raise Refusal(f"{path} is not UTF-8 text; save it as CSV or TSV in UTF-8") from None
+        raise Refusal(f"{path} has bytes that can't be read as text; save it as CSV or TSV in UTF-8") from None
     except Exception as error:
         raise Refusal(f"can't read {path} as {form} ({one_line(error)[:_MESSAGE_LENGTH]})") from error
 
 
-def lines_of(path: Path) -> Iterator[str]:
+def encoding_of(path: Path) -> str:
+    import chardet
+
+    encoding = chardet.detect(_sample_of(path), include_encodings=ENCODINGS)["encoding"]
+    if encoding is None:
+        raise Refusal(f"{path} is not text, and its suffix is that of no other format that is read")
+    return encoding
+
+
+def _sample_of(path: Path) -> bytes:
+    """The first stretch that isn't plain ASCII, since a table's only accent may be far down."""
+    with reading(path, "text"), pa.input_stream(path) as file:
+        for _ in range(_SEARCHED_BYTES // _SAMPLE_BYTES):
+            block = file.read(_SAMPLE_BYTES)
+            if not block or not block.isascii():
+                return block + file.read(_SAMPLE_BYTES)
+    return b""
+
+
+def lines_of(path: Path, encoding: str | None = None) -> Iterator[str]:
     """The lines of a text file, which is unpacked if its name says that it is compressed."""
-    with reading(path, "text"), io.TextIOWrapper(pa.input_stream(path), encoding="utf-8-sig") as file:
+    with reading(path, "text"), io.TextIOWrapper(pa.input_stream(path), encoding or encoding_of(path)) as file:
         while line := file.readline(LONGEST_LINE):
             if len(line) == LONGEST_LINE:
                 raise Refusal(f"{path} has a line past the limit of {size(LONGEST_LINE)}")

@@ -1,6 +1,7 @@
 """What the user says about a file, for whichever reader takes it."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -26,6 +27,21 @@ class ReadOptions(NamedTuple):
     missing: tuple[str, ...] = ()
     annotations: tuple[str, ...] = ()
     columns: str | None = None
+
+
+def as_typed(flag: str, value: object) -> str:
+    """A flag and its value, as advice that can be pasted into a shell.
+
+    >>> as_typed("--layer", "Gene Expr"), as_typed("--missing", "-Inf")
+    ("--layer 'Gene Expr'", '--missing=-Inf')
+    """
+    text = on_one_line(value)
+    return f"{flag}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}"
+
+
+def on_one_line(name: object) -> str:
+    """A name as a message shows it, with single spaces. Names are compared in this form."""
+    return " ".join(str(name).split())
 
 
 def places_matching(pattern: str, headings: Sequence[str]) -> list[int]:

@@ -8,19 +8,22 @@ from typing import Any
 import numpy as np
 
 from genefill.io.cells import Numerals, Row, as_number, is_number
+from genefill.io.date_labels import notes_on_dates
 from genefill.io.formats.known import format_of
 from genefill.io.grid import read_grid
 from genefill.io.h5ad import read_h5ad
 from genefill.io.long import from_long, is_long
+from genefill.io.loom import read_loom
 from genefill.io.matrix_market import read_matrix_market
 from genefill.io.npy import read_npy
 from genefill.io.ontology import is_gaf
 from genefill.io.opening import reading, suffix_of
 from genefill.io.parquet import read_parquet
 from genefill.io.r_data import read_r
-from genefill.io.read_options import ReadOptions
+from genefill.io.read_options import ReadOptions, on_one_line
 from genefill.io.records import read_records
 from genefill.io.sheet import Sheet, open_sheet
+from genefill.io.strays import refuse_strays
 from genefill.io.table import Table
 from genefill.io.tenx import read_10x_h5
 from genefill.support.errors import Refusal
@@ -28,19 +31,23 @@ from genefill.support.errors import Refusal
 _READERS: dict[str, Callable[[Path, ReadOptions], Any]] = {
     ".h5ad": lambda path, options: read_h5ad(path),
     ".h5": lambda path, options: read_10x_h5(path, options.layer),
+    ".loom": lambda path, options: read_loom(path),
     ".mtx": lambda path, options: read_matrix_market(path),
     ".npy": lambda path, options: read_npy(path),
-    ".parquet": lambda path, options: read_parquet(path, options.layer, options.annotations),
-    ".rds": lambda path, options: read_r(path, options.layer, options.annotations),
-    ".rda": lambda path, options: read_r(path, options.layer, options.annotations),
-    ".rdata": lambda path, options: read_r(path, options.layer, options.annotations),
+    ".parquet": read_parquet,
+    ".rds": read_r,
+    ".rda": read_r,
+    ".rdata": read_r,
 }
 """The reader of each format. A file with any other suffix is a workbook, or delimited text."""
+
+_WITHOUT_HEADINGS = (".h5ad", ".h5", ".loom", ".mtx", ".npy")
+"""Formats that hold a matrix alone, with no columns to pick it from."""
 
 _NOT_MATRICES = {".sif": "a network", ".obo": "an ontology", ".gmt": "gene sets"}
 """Formats that may be given in a matrix's place by mistake, and what each holds."""
 
-_REMEDY = "if it marks a hole say --missing TEXT (dataset.missing), and if its column is notes, --annotation-column"
+_REMEDY = "if it marks a hole say --missing TEXT (dataset.missing)"
 
 
 def read(
@@ -54,9 +61,13 @@ def read(
     suffix = ".mtx" if path.is_dir() else suffix_of(path)
     if suffix in _NOT_MATRICES:
         raise Refusal(f"{path} holds no matrix: a {suffix} file is {_NOT_MATRICES[suffix]}")
+    if columns and suffix in _WITHOUT_HEADINGS:
+        raise Refusal(f"--columns picks the samples of a table, and {path} is a matrix with no other columns")
     reader = _READERS.get(suffix, _read_sheet)
     with reading(path, f"a {suffix or 'text'} file"):
         contents = reader(path, ReadOptions(layer, missing, annotations, columns))
+    if suffix in _READERS and isinstance(contents, Table) and contents.pairs is None and not columns:
+        refuse_strays(contents.frame, str(path), {}, [str(cells.name) for cells in contents.beside.values()])
 
     hole_numbers = _numbers_that_mark_holes(missing)
     if not hole_numbers:
@@ -83,11 +94,15 @@ def _read_sheet(path: Path, options: ReadOptions) -> Table:
     sheet = open_sheet(path, options.layer)
     if is_gaf(path):
         raise Refusal(f"{path} holds no matrix: it is GO annotations")
-    if options.layer == sheet.title:
+    if sheet.title and on_one_line(options.layer) == on_one_line(sheet.title):
         options = options._replace(layer=None)
     known = format_of(sheet)
     table = known.read(sheet, options) if known else _read_plain_table(sheet, options)
-    return replace(table, sheet=sheet.title)
+    return replace(
+        table,
+        sheet=sheet.title,
+        notes=(*table.notes, *notes_on_dates(table.frame)),
+    )
 
 
 def _read_plain_table(sheet: Sheet, options: ReadOptions) -> Table:
@@ -97,12 +112,12 @@ def _read_plain_table(sheet: Sheet, options: ReadOptions) -> Table:
     # A layer that didn't pick a workbook's sheet can only be a long table's column.
     score_column = options.layer
 
-    if not options.annotations and is_long(sheet.head):
+    if not options.annotations and not options.columns and is_long(sheet.head):
         table = from_long(read_records(sheet), sheet.name, numerals, score_column)
         return replace(table, separator=sheet.separator)
     if score_column:
         raise Refusal(f"{sheet.name} has no sheet or layer {score_column!r}")
-    return read_grid(sheet, numerals, options.annotations)
+    return read_grid(sheet, numerals, options.annotations, options.columns)
 
 
 def _with_usual_holes_in_head(sheet: Sheet, missing: tuple[str, ...]) -> Sheet:

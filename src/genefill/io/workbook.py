@@ -6,6 +6,7 @@ from zipfile import ZipFile, is_zipfile
 
 from genefill.io.cells import Rows, count_values
 from genefill.io.opening import HEAD_ROWS, reading
+from genefill.io.read_options import as_typed, on_one_line
 from genefill.support.errors import Refusal
 from genefill.support.resources import require_memory, size
 
@@ -25,7 +26,10 @@ _FEWEST_TABLE_VALUES = 4
 """A sheet with fewer values than a 2 × 2 matrix has is a cover page or a legend."""
 
 _MINOR_SHEET_RATIO = 10
-"""A sheet is taken for notes if another has over this many times its values."""
+"""A sheet is taken for notes if another has over this many times its values, unless it has `_MANY_VALUES`."""
+
+_MANY_VALUES = 20
+"""A sheet with so many values could be meant, however large the others are."""
 
 
 class Worksheet(NamedTuple):
@@ -59,8 +63,9 @@ def _require_room(path: Path) -> None:
 
 
 def _candidate_titles(titles: list[str], asked: str | None) -> list[str]:
-    if asked and asked in titles:
-        return [asked]
+    for title in titles:
+        if asked and on_one_line(asked) == on_one_line(title):
+            return [title]
     first, *others = titles
     return [first, *(title for title in others if title not in _COMPANION_SHEETS)]
 
@@ -74,15 +79,16 @@ def _as_text(cell: Any) -> str:
 
 def _title_of_the_table(path: Path, sheets: dict[str, Rows]) -> str:
     """The one sheet with a table of numbers. With none, as in a workbook of edges, it is the longest sheet."""
-    counts = {title: _count_values_in_corner(rows) for title, rows in sheets.items()}
-    fewest = max(_FEWEST_TABLE_VALUES, max(counts.values()) / _MINOR_SHEET_RATIO)
+    counts = {title: _count_values_at_top(rows) for title, rows in sheets.items()}
+    fewest = max(_FEWEST_TABLE_VALUES, min(max(counts.values()) / _MINOR_SHEET_RATIO, _MANY_VALUES))
     tables = [title for title, count in counts.items() if count >= fewest]
     if len(tables) > 1:
-        raise Refusal(f"{path} has numbers on the sheets {', '.join(tables)}; name one with --layer (dataset.layer)")
+        choices = " or ".join(as_typed("--layer", title) for title in tables)
+        raise Refusal(f"{path} has numbers on {len(tables)} sheets; say which with {choices} (dataset.layer)")
     if tables:
         return tables[0]
     return max(sheets, key=lambda title: len(sheets[title]))
 
 
-def _count_values_in_corner(rows: Rows) -> int:
+def _count_values_at_top(rows: Rows) -> int:
     return sum(count_values(row[:HEAD_ROWS]) for row in rows[:HEAD_ROWS])
