@@ -74,7 +74,10 @@ def test_ordinary_ways_of_saving_give_the_same_matrix(name):
         (CLEAN.replace("7,8,9", "7,8"), "line 5 .* has 3 cells, not 4"),
         ("g\ta\tb\nx\t1,234\t2\ny\t3\t5,678\n", "thousands mark"),
         ("a,b,score\nx,y,1\nx,z,2\nx,y,3\n", "the pair x, y twice"),
-        ("a,b,score,p\nx,y,1,0.1\nx,z,2,0.1\nx,w,3,0.2\ny,z,1,0.3\n", "score, p; name the scores with --layer"),
+        (
+            "a,b,first,second\nx,y,1,0.1\nx,z,2,0.1\nx,w,3,0.2\ny,z,1,0.3\n",
+            "first, second; name the scores with --layer",
+        ),
         (CLEAN + "Total,1,2,3\n", "'Total', sums up"),
         (bytes(range(256)) * 4, "is not text"),
         ("", "holds no matrix"),

@@ -25,6 +25,7 @@ from genefill.io.lookup import records_by_label
 from genefill.io.ontology import propagated, read_gaf
 from genefill.io.orientation import gene_axis
 from genefill.io.reading import read
+from genefill.io.single_cell import READING_ENTRY
 from genefill.io.table import Table
 from genefill.io.time_series import with_series
 from genefill.io.truths import bulk_levels, differential_genes, gold_by_label
@@ -90,7 +91,9 @@ class File:
         if is_anndata(content):
             # In other formats `layer` named a genome or an R object, and the reader has picked that already.
             layer = self.layer if self.path.suffix.lower() in (".h5ad", ".loom") else None
-            return Input.of(content, self.kind, self.genes_in, layer, priors)
+            stated = content.uns.get(READING_ENTRY, {})
+            kind = self.kind or stated.get("kind")
+            return Input.of(content, kind, self.genes_in or stated.get("genes_in"), layer, priors)
         # A sparse matrix with no labels has its genes in rows if it comes from 10x Genomics' tools.
         source = Input.of(content, self.kind, self.genes_in or "rows", None, priors)
         return replace(source, orientation_guessed=self.genes_in is None)

@@ -16,6 +16,8 @@ _ASK_ABOUT_ZEROS = "say --kind counts if they are single-cell dropouts, or --mis
 def check_holes_are_marked(dataset: Dataset, path: Path, kind_was_given: bool) -> None:
     if dataset.kind == "counts":
         return
+    if _lacks_only_the_diagonal(dataset):
+        raise Refusal(f"{path} has nothing to fill: every pair of different genes has a score")
     observed = dataset.values[dataset.observed]
     zeros = np.mean(observed == 0)
     if dataset.observed.all():
@@ -31,6 +33,14 @@ def check_holes_are_marked(dataset: Dataset, path: Path, kind_was_given: bool) -
             f"{path} has both empty cells and {zeros:.0%} zeros; {_ASK_ABOUT_ZEROS}, "
             "or --kind expression if they are real"
         )
+
+
+def _lacks_only_the_diagonal(dataset: Dataset) -> bool:
+    """A gene can't be crossed with itself, so those cells of a map are no holes."""
+    if dataset.kind != "interactions":
+        return False
+    rows, columns = np.nonzero(~dataset.observed)
+    return 0 < len(rows) <= max(dataset.shape) and bool((dataset.rows[rows] == dataset.columns[columns]).all())
 
 
 def _has_a_triangle_of_zeros(values: np.ndarray) -> bool:

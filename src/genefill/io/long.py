@@ -1,32 +1,38 @@
 """Long tables: a row for each pair of genes, with its score."""
 
 import re
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from genefill.io.cells import Numerals, Rows, are_mostly_values, count_values, is_comment, is_number, is_value
 from genefill.io.opening import MOST_CELLS
-from genefill.io.records import ends_of, numbers_in, numeric_columns, with_ends_first
+from genefill.io.pairing import Pairing, find_pairing, heads_scores, heads_statistics, labels_of, name_two_sides
+from genefill.io.records import ends_of, numbers_in
 from genefill.io.table import Table
-from genefill.support.errors import Refusal, unknown
+from genefill.support.errors import Refusal
 
 _WIDEST_LONG_TABLE = 20
-"""A table with more columns than this is taken for a matrix, whatever its labels."""
+"""A table with more columns than this is taken for a matrix, unless its headings are clearly those of pairs."""
 
 _HEADER_ROWS = 5
 """A heading that names scores is looked for in this many rows, which leaves room for a title."""
 
-_names_scores = re.compile(r".*(score|epsilon|p.?val).*|[ps]", re.I).fullmatch
-"""Whether a heading is one that screens give to interaction scores or their p-values."""
+_names_scores = re.compile(r".*(score|epsilon|p.?val).*|[psε]|gi|fdr", re.I).fullmatch
+"""Whether a heading is one that screens give to interaction scores or their p-values, and hardly ever to a sample."""
 
 
 def is_long(head: Rows) -> bool:
     """Whether a table's first rows are pairs with their scores, and not a matrix with two columns of labels."""
     rows = [row for row in head if sum(map(bool, row)) > 1 and not is_comment(row[0])]
     records = [row for row in rows if len(row) > 2 and any(map(is_value, row))]
-    if len(records) < 2 or max(map(len, records)) > _WIDEST_LONG_TABLE:
+    if len(records) < 2:
+        return False
+    headings = [cell for row in rows[:_HEADER_ROWS] if row not in records for cell in row]
+    if name_two_sides(headings) and any(map(heads_scores, headings)) and _has_two_columns_of_text(records):
+        return True
+    if max(map(len, records)) > _WIDEST_LONG_TABLE:
         return False
 
     ends = ends_of(records)
@@ -39,8 +45,12 @@ def is_long(head: Rows) -> bool:
         return score_columns == 1 and _are_pairs_with_numeric_labels(first_labels, second_labels)
     if score_columns <= 1:
         return score_columns == 1
-    headings = [cell for row in rows[:_HEADER_ROWS] if row not in records for cell in row]
     return _are_pairs_with_several_scores(first_labels, second_labels, headings)
+
+
+def _has_two_columns_of_text(records: Rows) -> bool:
+    """A map has one, even where its genes are called gene1 and gene2."""
+    return all(sum(map(bool, row)) - count_values(row) >= 2 for row in records[-2:])
 
 
 def _count_score_columns(records: Rows, ends: tuple[int, int]) -> int:
@@ -71,6 +81,8 @@ def _are_pairs_with_several_scores(first: list[str], second: list[str], headings
     There are three signs of pairs: genes that are in both columns, labels that repeat, and a heading that names
     scores. It takes two of them.
     """
+    if name_two_sides(headings) and any(map(heads_statistics, headings)):
+        return True
     has_score_heading = any(map(_names_scores, headings))
     # Equal columns are no such sign: a matrix repeats a gene's ORF where the gene has no name.
     share_genes = first != second and not set(first).isdisjoint(second)
@@ -80,38 +92,39 @@ def _are_pairs_with_several_scores(first: list[str], second: list[str], headings
 
 
 def from_long(records: pd.DataFrame, name: str, numerals: Numerals, score: str | None = None) -> Table:
-    """A symmetric map, or a matrix of queries × library genes. `score` names the column to read, if several could be.
+    """A symmetric map, or a matrix of queries × library genes. `score` names the column to read, if it is given."""
+    pairing = find_pairing(records, name, score)
+    table = table_of_pairs(records, pairing, name, numerals, may_fold=True)
+    if name_two_sides(records.columns) and heads_scores(str(pairing.score)):
+        table = replace(table, kind="interactions")
+    has_further_columns = records.shape[1] > len(pairing)
+    if has_further_columns and isinstance(pairing.score, str):
+        rows, columns = (" with ".join(map(repr, side)) for side in table.ends)
+        table = replace(table, notes=(f"the pairs are {rows} × {columns}, and their scores are {pairing.score!r}",))
+    return table
+
+
+def table_of_pairs(records: pd.DataFrame, pairing: Pairing, name: str, numerals: Numerals, may_fold: bool) -> Table:
+    """If it `may_fold`, pairs that are mostly of the same genes become a symmetric map.
 
     The table keeps `records` to write them back, and their column of scores is turned into numbers in place.
     """
-    ordered = with_ends_first(records)
-    score_column = _pick_score_column(ordered, name, score)
-    scores = numbers_in(ordered, score_column, name, numerals)
-    pairs = pd.DataFrame({"row": ordered.iloc[:, 0], "column": ordered.iloc[:, 1], "score": scores})
+    pairs = pd.DataFrame({"row": labels_of(records, pairing.rows), "column": labels_of(records, pairing.columns)})
+    pairs["score"] = records[pairing.score]
+    decimal = "," if pairs["score"].str.contains(r",\d*(?:[eE].*)?$").any() else "."
+    pairs["score"] = numbers_in(pairs, "score", name, numerals)
     measured = _measured_pairs(pairs, name)
 
     rows = pd.Index(pairs["row"].unique(), object)
     columns = pd.Index(pairs["column"].unique(), object)
-    symmetric = _share_most_genes(rows, columns) and not _are_reciprocal_crosses(measured)
+    symmetric = may_fold and _share_most_genes(rows, columns) and not _are_reciprocal_crosses(measured)
     if symmetric:
         rows = columns = rows.union(columns, sort=False)
     frame = _as_matrix(measured, rows, columns, name)
 
-    decimal = "," if ordered[score_column].str.contains(",").any() else "."
-    records[score_column] = scores
-    ends = tuple(ordered.columns[:2])
-    return Table(frame, decimal=decimal, pairs=records, ends=ends, score=score_column, symmetric=symmetric)
-
-
-def _pick_score_column(records: pd.DataFrame, name: str, asked: str | None) -> Any:
-    # With no column of numbers, the third is read all the same, so that the refusal names a faulty cell.
-    candidates = numeric_columns(records) or list(records.columns[2:3])
-    if asked is not None and asked not in candidates:
-        raise unknown("column of scores", asked, map(str, candidates))
-    if asked is None and len(candidates) > 1:
-        listed = ", ".join(map(str, candidates))
-        raise Refusal(f"{name} has numbers in the columns {listed}; name the scores with --layer (dataset.layer)")
-    return asked or candidates[0]
+    records[pairing.score] = pairs["score"]
+    ends = pairing.rows, pairing.columns
+    return Table(frame, decimal=decimal, pairs=records, ends=ends, score=pairing.score, symmetric=symmetric)
 
 
 def _measured_pairs(pairs: pd.DataFrame, name: str) -> pd.DataFrame:

@@ -41,6 +41,10 @@ def look_like_genes(labels: pd.Index) -> bool:
     return _share_of_genes(labels) > 0.5
 
 
+def look_like_samples(labels: pd.Index) -> bool:
+    return _share_of_genes(labels) < -0.5
+
+
 def _share_of_genes(labels: pd.Index) -> float:
     """The share of labels that look like genes, less the share that look like samples."""
     some = [str(label) for label in labels[:: 1 + len(labels) // LABELS_LOOKED_AT]]

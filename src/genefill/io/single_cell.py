@@ -13,6 +13,12 @@ from genefill.support.resources import require_memory
 if TYPE_CHECKING:
     from anndata import AnnData
 
+READING_ENTRY = "genefill_matrix"
+"""The entry of `uns` that says of a filled table what it holds, and which axis has the genes.
+
+With no NaN left in it, it would else be read back as counts.
+"""
+
 
 def annotated(matrix: Any, cells: Iterable[Any], genes: Iterable[Any], **columns: Any) -> "AnnData":
     """A sparse AnnData of cells × genes. `columns` describe the genes."""

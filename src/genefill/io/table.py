@@ -22,7 +22,7 @@ class Table:
         separator: What parted the cells. It is a tab for a worksheet, and None for a binary file.
         decimal: The decimal mark.
         pairs: A long table's own records.
-        ends: The names of the two columns of labels in `pairs`.
+        ends: The names of the columns of `pairs` that label the rows, and of those that label the columns.
         score: The name of the column of numbers in `pairs`.
         indexed: False if a typed table had its labels as a plain column.
         symmetric: Whether the pairs are those of one map, in either order.
@@ -30,6 +30,7 @@ class Table:
         sheet: The name of the worksheet, if it was one.
         format: The name of the known format that it was read as, if any.
         preamble, footer: A known format's rows above the header and below the matrix.
+        own_suffix: That format's suffix, if only those rows or its extra headings show where the matrix is.
         hole_marks: What that format writes in a hole. The first is written back in any hole that stays one.
         modelled: Which rows are fitted, if not all are. The others, such as decoys, are written back as they were.
         kind, genes_in: What the matrix is and which axis has the genes, if its format says.
@@ -41,7 +42,7 @@ class Table:
     separator: str | None = None
     decimal: str = "."
     pairs: pd.DataFrame | None = None
-    ends: tuple[object, ...] = ()
+    ends: tuple[tuple[object, ...], ...] = ()
     score: object = None
     indexed: bool = True
     symmetric: bool = False
@@ -50,6 +51,7 @@ class Table:
     format: str | None = None
     preamble: list[list[str]] = field(default_factory=list)
     footer: list[list[str]] = field(default_factory=list)
+    own_suffix: str | None = None
     hole_marks: tuple[str, ...] = ()
     modelled: np.ndarray | None = None
     kind: Kind | None = None
@@ -75,6 +77,12 @@ class Table:
         return (self.frame.fillna(mirrored) + mirrored.fillna(self.frame)) / 2
 
     @property
+    def label_place(self) -> int | None:
+        """Which of the columns beside the matrix has the rows' labels, if one does."""
+        labels = [str(label) for label in self.frame.index]
+        return next((place for place, cells in sorted(self.beside.items()) if cells.tolist() == labels), None)
+
+    @property
     def modelled_shape(self) -> tuple[int, int]:
         rows, columns = self.frame.shape
         if self.modelled is not None:
@@ -94,4 +102,5 @@ class Table:
         if rows:
             beside = {place: cells[kept] for place, cells in self.beside.items()}
             return replace(self, frame=self.frame[kept], beside=beside)
-        return replace(self, frame=self.frame.loc[:, kept], headings=[])
+        frame = self.frame.loc[:, kept]
+        return replace(self, frame=frame, headings=[], preamble=[], footer=[], own_suffix=None)

@@ -140,13 +140,13 @@ def _plan(request: Request) -> _Plan:
     genes = listed_genes(source.dataset, request.genes)
     # The intervals of counts would triple a large output, so they are written only on request.
     intervals = "lower" in solver.outputs and (request.intervals or source.dataset.kind != "counts")
-    outputs = list(destination.paths(intervals, request.draws).values())
+    outputs = destination.files(intervals, request.draws)
     if request.candidates:
         outputs.append(request.candidates)
     check_writable(outputs, request.input_paths, request.force)
     destination.check_no_other_draws(request.draws)
     destination.check_room(source, intervals, genes, request.draws)
-    return _Plan(solver, settings, source, destination, intervals, genes)
+    return _Plan(solver, settings, destination.with_note_on_losses(source), destination, intervals, genes)
 
 
 def _check_flags(request: Request, solver: Solver, source: Input, destination: Destination) -> None:

@@ -82,7 +82,7 @@ class LongFormat:
             separator=sheet.separator,
             decimal=decimal,
             pairs=pairs,
-            ends=(label, run),
+            ends=((label,), (run,)),
             score=quantity,
             format=self.name,
             preamble=[without_trailing_blanks(row) for row in sheet.head[: header.line]],
