@@ -68,6 +68,8 @@ def test_a_pattern_picks_the_samples_and_the_others_stay_in_place():
         {"P.Value": OTHER},
         {"-log10 p-value": OTHER, "Gene length": range(20), "Score": OTHER},
         {"logFC": OTHER, "AveExpr": OTHER, "t": OTHER, "P.Value": OTHER, "adj.P.Val": OTHER, "B": OTHER},
+        {"baseMean": OTHER, "log2FoldChange": OTHER, "lfcSE": OTHER, "geneLength": range(20)},
+        {"p": OTHER, "Rank": range(20, 0, -1)},
         {"all": CLEAN.mean(axis=1).round(4)},
         {"SD": CLEAN.std(axis=1).round(4)},
         {"it's  mixed": [*range(14), *"abcdef"]},
@@ -124,6 +126,14 @@ def test_labels_are_preferred_to_a_numbering_and_to_descriptions():
     frame = CLEAN.reset_index()
     frame.insert(0, "description", "a kinase")
     assert_same(read(saved(frame)).frame, CLEAN)
+
+
+def test_numeric_labels_may_be_last_and_notes_may_stand_among_the_samples():
+    expected = CLEAN.set_axis(list("uvwxyz"), axis=1).set_axis([str(7000 + number) for number in range(20)])
+    assert_same(read(saved(expected.assign(ID=expected.index), index=False)).frame, expected)
+    frame = expected.copy()
+    frame.insert(1, "remark", GENES)
+    assert_same(read(saved(frame, index_label="gene")).frame, expected)
 
 
 def test_a_map_may_have_its_headings_in_another_case():
@@ -195,6 +205,7 @@ def test_thousands_marks_and_brackets(cells):
     [
         ("x\t1,234.5\t1,5\ny\t1\t2\n", "'1,5' has for a decimal mark"),
         ("x\t1,234\t0.567\ny\t1\t2\n", "decimal comma or a thousands mark"),
+        ("x\t1.180\t980\ny\t2.345\t12\n", "'1.180' stands among whole numbers"),
         ("x\t(1.5)\t-2\ny\t1\t2\n", "in brackets where other cells have a minus sign"),
         ("x\t5\t2\ny\t1\t2\nz\t3\n", "line 4 .* cut short"),
         ("v\t4\t5\nx\t\t2\ny\t1\nw\t1\t2\nz\t3", "line 6 .* cut short"),

@@ -61,6 +61,20 @@ def as_number(cell: str) -> float:
     return float(text.replace(",", "."))
 
 
+def may_be_whole_thousands(cells: Iterable[str]) -> bool:
+    """Whether these could be whole numbers such as 980 and 1.180, with a point or a comma as the thousands mark.
+
+    A program that writes 980 with no decimals would write the fraction 1.180 as 1.18, so the last zero is the sign.
+    """
+    numbers = [cell for cell in cells if is_number(cell)]
+    marked = [cell for cell in numbers if "," in cell or "." in cell]
+    return (
+        all(re.fullmatch(_SIGN + r"[1-9]\d{0,2}[.,]\d{3}", cell) for cell in marked)
+        and any(cell.endswith("0") for cell in marked)
+        and any(re.fullmatch(_SIGN + r"\d{3}", cell) for cell in numbers)
+    )
+
+
 def count_values(cells: Iterable[str]) -> int:
     return sum(map(is_value, cells))
 
@@ -84,7 +98,9 @@ def padded(row: Row, width: int) -> Row:
 
 
 def without_trailing_blanks(row: Row) -> Row:
-    length = max((place + 1 for place, cell in enumerate(row) if cell), default=0)
+    length = len(row)
+    while length and not row[length - 1]:
+        length -= 1
     return row[:length]
 
 

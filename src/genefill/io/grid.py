@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from genefill.io.cells import Numerals, Rows, is_comment
+from genefill.io.cells import Numerals, Rows, column_of, is_comment, may_be_whole_thousands
 from genefill.io.header import Header, find_header
 from genefill.io.sheet import Sheet
 from genefill.io.short_rows import count_stripped_rows, require_whole_triangle
@@ -19,6 +19,9 @@ from genefill.support.errors import Refusal
 
 _is_summary = re.compile(r"(grand )?totals?:?|sum|mean|average", re.I).fullmatch
 """Whether a label is that of a row that a spreadsheet's user adds to sum up the others."""
+
+_SAMPLED_COLUMNS = 30
+"""How numbers are written is judged from this many columns, so that a wide table takes no longer."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ def read_grid(
     """
     layout = _find_layout(sheet, annotations, columns)
     body = _parse_with_arrow(sheet, layout) or _parse_cell_by_cell(sheet, layout, numerals)
+    _refuse_thousands_read_as_fractions(sheet, layout, body)
     body = _without_padding(body, layout)
     if not body.values.size:
         raise Refusal(f"{sheet.name} holds no matrix: it has a header but no numbers under it")
@@ -147,6 +151,18 @@ def _parse_cell_by_cell(sheet: Sheet, layout: _Layout, numerals: Numerals | None
     values = numbers.reshape(len(numeric_places), len(rows)).T
     texts = {place: pd.Series(columns[place], dtype=object) for place in layout.text_places}
     return _Body(values, numeric_places, texts, decimal, words, tuple(notes))
+
+
+def _refuse_thousands_read_as_fractions(sheet: Sheet, layout: _Layout, body: _Body) -> None:
+    """Where a thousands mark was in use, no number of 1,000 or more is written without it."""
+    places = layout.numeric_places[:_SAMPLED_COLUMNS]
+    cells = [cell for place in places for cell in column_of(sheet.head[layout.header.start :], place)]
+    if may_be_whole_thousands(cells) and not (np.abs(body.values) >= 1000).any():
+        example = next(cell for cell in cells if "," in cell or "." in cell)
+        raise Refusal(
+            f"{sheet.name}: {example!r} stands among whole numbers, and could have a decimal or a thousands mark; "
+            "save the numbers without thousands marks, or all with as many decimals"
+        )
 
 
 def _whole_rows(sheet: Sheet, layout: _Layout) -> tuple[Rows, list[str]]:

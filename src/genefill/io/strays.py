@@ -17,11 +17,11 @@ from genefill.support.errors import Refusal
 
 _STATISTICS = {
     "p-values": r".*\b([pq] ?val(ue)?s?|p ?adj(ust(ed)?)?|adj(usted)? p|fdr|bonferroni|log ?(10)? [pq]|e ?value)\b.*",
-    "fold changes": r".*\b(log ?2? ?(fc|fold)|fold ?change|lfc ?se|lfc)\b.*",
+    "fold changes": r".*\b(log ?2? ?(fc|fold ?(change)?)|fold ?change|lfc)\b.*",
     "scores": r".*\bz?scores?\b.*|(test |[tfz] )?stat(istic)?|probability",
     "lengths": r"((gene|transcript|sequence|seq|protein|eff|effective|exon|cds) )?length( (bp|aa|nt))?|aas",
     "means": r".*\b(mean|average|avg|ave ?expr|basemean|log ?cpm)\b.*|median|.* median",
-    "spreads": r".*\b(std ?(dev|err(or)?)|stdev|standard (deviation|error)|variance)\b.*",
+    "spreads": r".*\b(lfc ?se|std ?(dev|err(or)?)|stdev|standard (deviation|error)|variance)\b.*",
     "totals": r"(grand |row )?(totals?|sum)( (counts?|reads|intensity))?",
     "descriptions": r"(entrez|ncbi).*|(gene|tax|taxon) ?id|chrom(osome)?|chr|strand|position|gc (content|percent)"
     r"|mol(ecular)? weight.*|mw k?da|calc pi|(sequence )?coverage|((unique|razor|n|number of) )*(peptides|psms)( \w+)?"
@@ -29,19 +29,24 @@ _STATISTICS = {
 }
 """Headings that no sample has, by what they head. They are matched as words in lower case, without punctuation."""
 
+_heads_a_statistic = re.compile("|".join(_STATISTICS.values())).fullmatch
+
 _is_short_statistic = re.compile(
     r"[tbfzpqn]|se|sem|sd|std|cv|var|fc|pep|rank|mw|pi|min|max|start|end|stop|ratio|difference"
 ).fullmatch
-"""A gene or a sample may be called so too. Such a column is a statistic only if it follows one."""
+"""A gene or a sample may be called so too. Such a column is a statistic only if it follows one, or its values agree."""
 
 _SUMMARIES = {"sd": "std", "std": "std", "var": "var", "min": "min", "max": "max"}
-"""Or else if it holds this summary of the other columns."""
+"""What such a heading promises of each row's other values, by the name of pandas's method."""
 
 _SUMMARY_TOLERANCE = 0.02
 """A summary may be off by this share of the spread within its row, which allows for rounding."""
 
 _FEWEST_TO_SUMMARISE = (10, 4)
 """With fewer rows or other columns than these, a column with no telling heading may be their sum by chance."""
+
+_RARE_SHARE = 0.25
+"""Values between 0 and 1 mark a column out only if less than this share of the others are so too."""
 
 _COMPARED_ROWS = 200
 """A summary is compared in this many rows, so that a long table takes no longer."""
@@ -91,7 +96,9 @@ def refuse_strays(frame: pd.DataFrame, name: str, words: Mapping[int, Words], be
             columns = listed(repr(headings[place]) for place in words)
             fault += f" (the columns {columns} have the words {listed(map(repr, hole_words))})"
         faults.append(fault)
-        flags += [as_typed("--missing", word) for word in hole_words[:MOST_LISTED]]
+        if len(hole_words) > MOST_LISTED:
+            raise Refusal(f"{name}, {fault}; correct those cells, or pick other columns with --columns PATTERN")
+        flags += [as_typed("--missing", word) for word in hole_words]
     if strays:
         faults.append(f"these columns don't look like samples: {_by_cause(strays, headings)}")
         flags += _flags_that_set_aside(strays, headings, beside or ())
@@ -142,8 +149,11 @@ def _as_words(heading: object) -> str:
 
 def statistic_headed(heading: object) -> str | None:
     """What a column holds, if its heading is plainly that of a statistic or a description."""
-    words = _as_words(heading)
-    return next((kind for kind, pattern in _STATISTICS.items() if re.fullmatch(pattern, words)), None)
+    parted_at_capitals = re.sub("(?<=[a-z])(?=[A-Z])", " ", str(heading))
+    for words in map(_as_words, dict.fromkeys([heading, parted_at_capitals])):
+        if _heads_a_statistic(words):
+            return next(kind for kind, pattern in _STATISTICS.items() if re.fullmatch(pattern, words))
+    return None
 
 
 def _statistics(frame: pd.DataFrame) -> dict[int, str]:
@@ -161,8 +171,7 @@ def _statistics(frame: pd.DataFrame) -> dict[int, str]:
             continue
         others = top.iloc[:, [other for other in range(len(kinds)) if other != place and other not in strays]]
         follows_a_statistic = place - 1 in strays and _is_unlike_the_next(frame.columns, place)
-        is_a_summary = heading in _SUMMARIES and _sums_up(top.iloc[:, place], others, _SUMMARIES[heading])
-        if follows_a_statistic or is_a_summary:
+        if follows_a_statistic or _holds_what_it_says(heading, top.iloc[:, place], others):
             strays[place] = "statistics"
 
     *other_places, last = [place for place in range(len(kinds)) if place not in strays] or [0]
@@ -172,6 +181,21 @@ def _statistics(frame: pd.DataFrame) -> dict[int, str]:
         if is_large and _sums_up(top.iloc[:, last], others, summary):
             strays[last] = kind
     return {place: kind for place, kind in strays.items() if frame.columns[place] not in frame.index}
+
+
+def _holds_what_it_says(heading: str, column: pd.Series, others: pd.DataFrame) -> bool:
+    """Whether the values bear out a heading that could also be a gene's or a sample's."""
+    if heading in _SUMMARIES:
+        return _sums_up(column, others, _SUMMARIES[heading])
+    values = column.dropna()
+    if len(values) < _FEWEST_TO_SUMMARISE[0] or others.empty:
+        return False
+    if heading == "rank":
+        return sorted(values) == list(range(1, len(values) + 1))
+    if heading in ("p", "q", "pep"):
+        are_probabilities = (others.min() >= 0) & (others.max() <= 1)
+        return bool(values.min() > 0 and values.max() <= 1 and are_probabilities.mean() < _RARE_SHARE)
+    return False
 
 
 def _is_unlike_the_next(headings: pd.Index, place: int) -> bool:

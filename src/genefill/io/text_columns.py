@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from statistics import median
 
-from genefill.io.cells import Rows, are_mostly_values, column_of, is_number, is_value
+from genefill.io.cells import Rows, are_mostly_values, as_number, column_of, is_number, is_value
 from genefill.io.header import Header, are_measurements, heads_labels
 from genefill.io.read_options import on_one_line, places_matching
 from genefill.io.strays import statistic_headed
@@ -13,6 +14,9 @@ describes_genes = re.compile(
     r"gweight|gorder|name|description|entrez.*|(gene|ncbi).?id|chr(om|omosome)?|start|end|stop|strand|length", re.I
 ).fullmatch
 """Whether a heading is that of a column that describes genes, even when it holds numbers or nothing."""
+
+_heads_identifiers = re.compile(r"Id|ID|id|(?i:entrez.*|(gene|ncbi|probe).?id)").fullmatch
+"""Whether a heading is that of identifiers, which may be whole numbers."""
 
 _only_describes = re.compile(
     r"(.*\W)?(description|notes?|comments?|function|biotype)|chr(om|omosome)?|start|end|stop|strand", re.I
@@ -69,13 +73,15 @@ def find_text_columns(header: Header, names: list[str], sample: Rows, pattern: s
         place for place in range(header.width) if _is_at_edge(place, header.width) or place not in starts_with_a_number
     )
     text = {place for place in searched if _holds_text(sample, place)}
+    text.update(place for place, name in enumerate(names) if _heads_identifiers(name) and _is_whole(sample, place))
     if pattern is not None:
         return _all_but_the_picked(pattern, text, names, sample)
 
     if 0 in text or _first_column_has_labels(text, names, sample):
         text.add(0)
-        leading = range(_last_leading_text_column(text, sample, header.width))
-        text.update(place for place in leading if not _is_one_of_a_series(place, names))
+        last = _last_leading_text_column(text, sample, header.width)
+        later = [place for place in range(last, header.width) if place not in text][:_EDGE_COLUMNS]
+        text.update(place for place in range(last) if not _is_like_the_samples(place, later, names, sample))
     if text:
         text.update(_numeric_gene_descriptions(text, names, header.width))
     return text
@@ -123,6 +129,22 @@ def _last_leading_text_column(text: set[int], sample: Rows, width: int) -> int:
     limit = min(_LEADING_COLUMNS, width // 2)
     leading = [place for place in text if place < limit and len(set(column_of(sample, place))) > 1]
     return max(leading, default=0)
+
+
+def _is_whole(sample: Rows, place: int) -> bool:
+    cells = column_of(sample, place)
+    return bool(cells) and all(map(str.isdigit, cells))
+
+
+def _is_like_the_samples(place: int, samples: list[int], names: list[str], sample: Rows) -> bool:
+    """Whether a column before one of text is headed like these others, or has fractions within their range."""
+    if _is_one_of_a_series(place, names):
+        return True
+    own = [as_number(cell) for cell in column_of(sample, place) if is_number(cell)]
+    others = [as_number(cell) for other in samples for cell in column_of(sample, other) if is_number(cell)]
+    if not others or all(map(float.is_integer, own)) or statistic_headed(names[place]):
+        return False
+    return min(others) <= median(own) <= max(others)
 
 
 def _is_one_of_a_series(place: int, names: list[str]) -> bool:
