@@ -1,3 +1,4 @@
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -5,9 +6,10 @@ import pandas as pd
 import pytest
 
 from genefill import Refusal
+from genefill.data.checksum import checksum
 from genefill.data.labels import aliases_of, matches
 from genefill.datasets.published import InteractionMap
-from genefill.io.links import read_binding, read_priors
+from genefill.io.links import read_binding, read_network, read_priors
 from genefill.io.ontology import propagated, read_gaf
 
 GENES = pd.Index(["A", "B", "C"])
@@ -81,6 +83,7 @@ def test_gaf_exclusions_and_ancestors():
         row("B", 1),
         row("C", 1, "NOT"),
         row("C", 1, evidence="IGI"),
+        row("C", 1, evidence="HGI"),
         row("C", 1, paper="X:2|PMID:9"),
         row("C", 2),
     ]
@@ -113,3 +116,96 @@ def test_the_yeast_priors_reach_orfs_names_and_alleles(real_data):
 
     signalling = InteractionMap("signalling").load()
     assert signalling.priors["ppi"].covers(signalling.rows).mean() > 0.95
+
+
+def biogrid(*more):
+    """A TAB 3 table up to its scores. A–B and B–C are physical, A–C is genetic, and C has no symbol."""
+    names = {"A": ("1", "YAL001C", "A"), "B": ("2", "-", "B"), "C": ("3", "C", "-")}
+    rows = []
+    for first, second, system, organisms in [
+        ("A", "B", "Two-hybrid", (4932, 4932)),
+        ("A", "C", "Negative Genetic", (4932, 4932)),
+        ("B", "C", "Affinity Capture-MS", (4932, 4932)),
+        *more,
+    ]:
+        entrez, systematic, symbols = zip(names[first], names[second], strict=True)
+        kind = "genetic" if "Genetic" in system else "physical"
+        rows.append(
+            [7, *entrez, 11, 12, *systematic, *symbols, "-", "-", system, kind, "X (2005)", 5, *organisms, "-", 2]
+        )
+
+    def of_both(*headings):
+        return [f"{heading} Interactor {side}" for heading in headings for side in "AB"]
+
+    interactors = of_both("Entrez Gene", "BioGRID ID", "Systematic Name", "Official Symbol", "Synonyms")
+    evidence = ["Experimental System", "Experimental System Type", "Author", "Publication Source"]
+    header = ["#BioGRID Interaction ID", *interactors, *evidence, *of_both("Organism ID"), "Throughput", "Score"]
+    return pd.DataFrame(rows, columns=header)
+
+
+def tabbed(frame, **options):
+    return frame.to_csv(sep="\t", index=False, **options)
+
+
+def zipped(*names):
+    with zipfile.ZipFile("download.zip", "w") as archive:
+        for name in names:
+            archive.writestr(name, tabbed(biogrid()))
+    return "download.zip"
+
+
+BIOGRID_AS_USERS_HAVE_IT = {
+    "downloaded": lambda table: saved(tabbed(table)),
+    "zipped": lambda table: zipped("BIOGRID.tab3.txt"),
+    "titled": lambda table: saved("BioGRID, June\n\n" + tabbed(table)),
+    "grepped": lambda table: saved(tabbed(table, header=False)),
+    "concatenated": lambda table: saved(tabbed(table) * 2),
+    "through R": lambda table: saved(table.rename(columns=lambda name: name.replace(" ", ".")).to_csv(), "b.csv"),
+    "a DataFrame": lambda table: table,
+    "cut": lambda table: saved("A\tB\tTwo-hybrid\nA\tC\tSynthetic Lethality\nB\tC\tPCA\n"),
+    "TAB 1": lambda table: saved(
+        "INTERACTOR_A\tINTERACTOR_B\tOFFICIAL_SYMBOL_A\tOFFICIAL_SYMBOL_B\tEXPERIMENTAL_SYSTEM\n"
+        "Y1\tY2\tA\tB\tPCA\nY1\tC\tA\tN/A\tDosage Rescue\nY2\tC\tB\tN/A\tPCA\n"
+    ),
+}
+
+
+@pytest.mark.parametrize("form", BIOGRID_AS_USERS_HAVE_IT)
+def test_biogrid_gives_only_its_physical_rows(form):
+    source = BIOGRID_AS_USERS_HAVE_IT[form](biogrid())
+    assert link_weights(source) == [1, 0, 1]
+    assert "genetic interactions were left out" in read_network(source).notes[0]
+
+
+def test_biogrid_is_by_symbol_and_matches_other_names():
+    network = read_network(biogrid())
+    assert list(network.genes) == ["A", "B", "C"]
+    assert network.among(pd.Index(["yal001c", "2"])).toarray().tolist() == [[0, 1], [1, 0]]
+    assert not network.covers(pd.RangeIndex(4)).any()
+    assert checksum(network) == checksum(read_network(biogrid().drop(index=1)))
+
+
+def test_biogrid_keeps_to_one_organism():
+    assert link_weights(biogrid(("A", "C", "PCA", (4932, 9606)))) == [1, 0, 1]
+    with pytest.raises(Refusal, match="mixes organisms"):
+        link_weights(biogrid(("A", "C", "PCA", (9606, 9606))))
+
+
+def test_links_that_could_mislead_are_refused():
+    with pytest.raises(Refusal, match="MITAB"):
+        read_network(saved('x:A\tx:C\tpsi-mi:"MI:0794"(synthetic genetic interaction)\n' * 3))
+    with pytest.raises(Refusal, match="holds 2 files"):
+        read_network(zipped("yeast.tab3.txt", "human.tab3.txt"))
+    with pytest.raises(Refusal, match=r"line 5 .* cut short"):
+        read_network(saved(tabbed(biogrid()) + "8\t1\t3"))
+    for name in ("b.sif", "b.txt"):
+        with pytest.raises(Refusal, match="no `pd` row"):
+            read_binding(saved("T1\tpp\tA\n", name))
+
+
+@pytest.mark.parametrize("name", ["n.txt", "n.sif", "n.zip"])
+@pytest.mark.parametrize("text", ["", "\n", "A\n", "#a\tb\n", "!gaf-version: 2.2\n", "#a\tb\tc\n#\n", "\t\t\n"])
+@pytest.mark.parametrize("read", [read_network, read_binding])
+def test_a_file_with_no_link_is_refused(read, text, name):
+    with pytest.raises(Refusal):
+        read(saved(text, name))

@@ -44,7 +44,8 @@ def _pieces(value: Any) -> Iterator[bytes | memoryview]:
     elif sparse.issparse(value):
         yield from _pieces(_canonical_parts(value))
     elif dataclasses.is_dataclass(value):
-        yield from _pieces({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
+        contents = [field.name for field in dataclasses.fields(value) if field.compare]
+        yield from _pieces({name: getattr(value, name) for name in contents})
     elif isinstance(value, Mapping):
         yield from _pieces(sorted(value.items(), key=lambda item: repr(item[0])))
     elif isinstance(value, set | frozenset):

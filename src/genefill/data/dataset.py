@@ -12,6 +12,7 @@ from scipy import sparse
 from genefill.data.checksum import checksum
 from genefill.data.connection import Blocks, find_blocks
 from genefill.data.counts import as_counts, stored_values
+from genefill.data.features import Features
 from genefill.data.layers import choose_layer, is_anndata, matrix_in
 from genefill.data.priors import Prior
 from genefill.data.symmetry import as_symmetric_map
@@ -209,8 +210,8 @@ class _Labelled(NamedTuple):
 def _labelled_values(matrix: Any, kind: Kind | None, layer: str | None) -> _Labelled:
     """Sparse counts as they are, and anything else as a private float64 array."""
     if is_anndata(matrix):
-        chosen = matrix_in(matrix, choose_layer(matrix, layer, counts_wanted=kind == "counts"))
-        return _Labelled(_labelled_values(chosen, kind, None).values, matrix.obs_names, matrix.var_names)
+        features = Features.of(matrix, choose_layer(matrix, layer, counts_wanted=kind == "counts"))
+        return _Labelled(_labelled_values(features.expression(), kind, None).values, matrix.obs_names, features.genes)
     if layer is not None:
         raise Refusal(f"only an AnnData has layers, so there is no layer {layer!r}")
     if kind == "counts" and sparse.issparse(matrix):

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 MAIN_LAYER = "X"
 """The name by which users ask for an AnnData's main matrix."""
 
+RAW_LAYER = "raw.X"
+"""The name of the matrix in an AnnData's `raw`, where CELLxGENE keeps the counts. It may have more genes than X."""
+
 
 def is_anndata(value: Any) -> "TypeGuard[AnnData]":
     """anndata is slow to import, and nothing can be an AnnData until someone has imported it."""
@@ -34,13 +37,15 @@ def matrix_in(data: "AnnData", layer: str | None) -> Any:
     if layer in (None, MAIN_LAYER):
         return data.X
     layers = named_layers(data)
+    if data.raw is not None:
+        layers[RAW_LAYER] = data.raw.X
     if layer not in layers:
         raise unknown("layer", layer, [MAIN_LAYER, *layers])
     return layers[layer]
 
 
 def choose_layer(data: "AnnData", asked: str | None, counts_wanted: bool) -> str:
-    """The layer that was asked for, or else X. If counts are wanted, a layer of whole ones goes before X."""
+    """The layer that was asked for, or else X. If counts are wanted, whole ones in a layer or in raw go first."""
     matrix = matrix_in(data, asked)
     if matrix is not None:
         if asked:
@@ -55,6 +60,8 @@ def choose_layer(data: "AnnData", asked: str | None, counts_wanted: bool) -> str
         raise Refusal(f"X holds no counts, and the layers {', '.join(with_counts)} do; name one with --layer (layer=)")
     if with_counts:
         return with_counts[0]
+    if _has_counts_in_raw(data):
+        return RAW_LAYER
     if matrix is None:
         raise Refusal("the AnnData holds no matrix: it has no X, and no layer of counts")
     return MAIN_LAYER
@@ -71,7 +78,12 @@ def _layer_behind_normalised(data: "AnnData") -> str:
             counts = sample_of_rows(sparse.csr_array(layer))
             if counts.max() > 1 and not ((counts > 0) != is_detected).nnz:
                 return name
-    return MAIN_LAYER
+    return RAW_LAYER if _has_counts_in_raw(data) else MAIN_LAYER
+
+
+def _has_counts_in_raw(data: "AnnData") -> bool:
+    """scanpy's tutorials keep logarithms there instead."""
+    return data.raw is not None and data.raw.X is not None and _holds_whole_counts(data.raw.X)
 
 
 def _holds_whole_counts(matrix: Any) -> bool:

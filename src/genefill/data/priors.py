@@ -26,6 +26,8 @@ class Prior:
     genes: pd.Index
     table: sparse.csr_array
     aliases: Aliases = field(default_factory=dict, kw_only=True)
+    notes: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
+    """What the user should know of how it was read. They don't enter its checksum."""
 
     @cached_property
     def _matches_by_labels(self) -> dict[tuple, sparse.csr_array]:
@@ -35,8 +37,10 @@ class Prior:
     def matches(self, labels: pd.Index) -> sparse.csr_array:
         """Labels × genes, with 1 where both name the same gene."""
         key = tuple(labels)
+        # Mere positions are no Entrez ids.
+        aliases = {} if isinstance(labels, pd.RangeIndex) else self.aliases
         if key not in self._matches_by_labels:
-            self._matches_by_labels[key] = matches(labels, self.genes, self.aliases)
+            self._matches_by_labels[key] = matches(labels, self.genes, aliases)
         return self._matches_by_labels[key]
 
     def covers(self, labels: pd.Index) -> np.ndarray:

@@ -118,7 +118,8 @@ def fill(solver: Solver, source: Input, mode: Mode, seed: int) -> Filling:
         fit, fell_back = _solve(solver, problem)
     assessment = assess(solver, problem, fit) if mode.assesses else Assessment()
 
-    notes = [*source.notes, *checks.notes_on_coverage(problem), *notes_on_counts(problem), *fit.notes]
+    on_priors = [f"of the prior {name}, {note}" for name, prior in problem.priors.items() for note in prior.notes]
+    notes = [*source.notes, *on_priors, *checks.notes_on_coverage(problem), *notes_on_counts(problem), *fit.notes]
     if fit.censoring is not None and not problem.observed.all():
         notes += describe(fit.censoring, problem)
     if not fit.converged:

@@ -36,6 +36,8 @@ def fit_like(matrix: Any, source: Input, fit: Fit) -> Fit:
     if fit.censoring is not None:
         limits = _output_like(matrix, source, fit.censoring.limits)
         changes["censoring"] = replace(fit.censoring, limits=limits, draws=like_matrix(fit.censoring.draws))
+    if fit.imputed_genes is not None and source.features is not None and source.passed_through:
+        changes["imputed_genes"] = source.features.flags_in_all_columns(fit.imputed_genes, elsewhere=False)
     if fit.modules is not None and isinstance(matrix, pd.DataFrame):
         modules = np.asarray(fit.modules)
         changes["modules"] = pd.DataFrame(modules, module_names(len(modules)), source.dataset.columns)
@@ -44,6 +46,9 @@ def fit_like(matrix: Any, source: Input, fit: Fit) -> Fit:
 
 def _output_like(matrix: Any, source: Input, values: Any) -> Any:
     may_be_huge = sparse.issparse(matrix) or source.anndata is not None
+    if source.features is not None and source.passed_through:
+        whole = source.features.in_all_columns(values)
+        return whole if isinstance(values, Lazy) else np.asarray(whole)
     if isinstance(values, Lazy) and may_be_huge and not source.dataset.transposed:
         return values
     frame = source.dataset.in_input_layout(values)

@@ -127,7 +127,7 @@ class Destination:
             return source
         note = (
             f"a plain {self.suffix} table has no place for the annotations {listed(lost)}; "
-            f"to keep them, write {table.own_suffix} or .h5ad"
+            f"to keep them, write {table.own_suffix}"
         )
         return replace(source, notes=(*source.notes, note))
 

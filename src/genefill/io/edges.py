@@ -2,15 +2,18 @@
 
 import re
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from genefill.io.cells import Rows, is_value
+from genefill.data.labels import Aliases
+from genefill.io.cells import Rows, is_comment, is_value
 from genefill.io.opening import lines_of
 from genefill.io.records import numbers_in, numeric_columns, with_ends_first
 from genefill.io.table import NUMERIC_KINDS
+from genefill.support.display import listed
 from genefill.support.errors import Refusal, unknown
 
 STRING_SCORE = "combined_score"
@@ -31,6 +34,13 @@ _names_identifiers = re.compile(r"pmid|pubmed.*|(.*[\W_])?id", re.I).fullmatch
 _TARGET_THEN_SOURCE = re.compile(r"(target.*|gene|to)\t(tf|.*factor|regulator|source|from)", re.I)
 """Two headings, joined by a tab, of a list that has the target first."""
 
+_names_genetic_evidence = re.compile(
+    r"((negative|positive).)?genetic(.interactions?)?|epistatic.miniarray.profile|phenotypic.(enhancement|suppression)"
+    r"|(dosage|synthetic).(growth.defect|lethality|rescue|haploinsufficiency)",
+    re.I,
+).fullmatch
+"""Whether a cell is BioGRID's word for a genetic interaction, or for one of the experiments that find them."""
+
 _SAMPLED_ROWS = 10
 """An adjacency table is recognised by this many of the last rows of the head, which are clear of any titles."""
 
@@ -44,10 +54,25 @@ class Edges(NamedTuple):
     Attributes:
         table: Has the columns source and target, and weight if there are weights.
         weight_name: What the file calls the weights, in lower case, or None if it has none.
+        aliases: The other names that the file gives its genes.
+        notes: What the user should know of how it was read.
     """
 
     table: pd.DataFrame
     weight_name: str | None = None
+    aliases: Aliases = MappingProxyType({})
+    notes: tuple[str, ...] = ()
+
+
+def is_genetic(evidence: pd.Series) -> np.ndarray:
+    """Which cells say that their row is a genetic interaction."""
+    return evidence.isin([cell for cell in evidence.unique() if _names_genetic_evidence(cell)]).to_numpy()
+
+
+def note_on_genetic_rows(genetic: np.ndarray) -> tuple[str, ...]:
+    if not genetic.any():
+        return ()
+    return (f"{genetic.sum():,} rows of genetic interactions were left out, as they may include the matrix's own",)
 
 
 def is_adjacency_frame(frame: pd.DataFrame) -> bool:
@@ -76,7 +101,13 @@ def from_adjacency(frame: pd.DataFrame) -> Edges:
 
 def from_edge_list(records: pd.DataFrame, name: str, weight: str | None) -> Edges:
     """An edge for each record that is complete. `weight` names the column of weights, or is "none"."""
-    records = _with_source_first(with_ends_first(records))
+    # A list that was cut from a database may still say which of its rows are genetic.
+    genetic = np.zeros(len(records), bool)
+    for _, cells in records.items():
+        genetic |= is_genetic(cells)
+    if genetic.all():
+        raise Refusal(f"{name} has no link{', other than genetic interactions' if genetic.any() else ''}")
+    records = _with_source_first(with_ends_first(records[~genetic].reset_index(drop=True)))
     table = pd.DataFrame({"source": without_taxon(records.iloc[:, 0]), "target": without_taxon(records.iloc[:, 1])})
 
     candidates = _weight_candidates(records)
@@ -86,7 +117,7 @@ def from_edge_list(records: pd.DataFrame, name: str, weight: str | None) -> Edge
         table["weight"] = numbers_in(records, candidates[chosen], name)
         weight_name = str(chosen).strip().lower().replace("source", "weight")
     has_both_ends = (table["source"] != "") & (table["target"] != "")
-    return Edges(table[has_both_ends].dropna(), weight_name)
+    return Edges(table[has_both_ends].dropna(), weight_name, notes=note_on_genetic_rows(genetic))
 
 
 def _with_source_first(records: pd.DataFrame) -> pd.DataFrame:
@@ -138,25 +169,37 @@ def without_taxon(labels: pd.Series) -> np.ndarray:
     return np.array(bare, object)[codes]
 
 
-def read_sif(path: Path, relation: str | None, default_relation: str | None) -> Edges:
+def is_sif(head: Rows) -> bool:
+    """Whether a file of any name has Cytoscape's relations, protein–protein and protein–DNA, between its genes."""
+    links = [row for row in head if len(row) > 2 and row[1]]
+    is_weighted = any(len(row) > 3 and is_value(row[3]) for row in links)
+    return bool(links) and not is_weighted and all(row[1] in ("pp", "pd") for row in links)
+
+
+def read_sif(path: Path, relation: str | None) -> Edges:
     """Cytoscape's SIF format: a source, a relation and any number of targets on each line.
 
     Args:
-        relation: The only relation to read. It is an error if the file lacks it.
-        default_relation: Failing that, the only relation to read if the file has it.
+        relation: The only relation to read. By default it is all but those named as genetic interactions.
     """
     triples = []
     for line in lines_of(path):
         # Where a line has tabs, names may hold spaces.
-        cells = line.split("\t") if "\t" in line else line.split()
-        cells = [cell.strip() for cell in cells]
-        triples += [(cells[0], cells[1], target) for target in cells[2:] if target]
+        cells = line.strip().split("\t") if "\t" in line.strip() else line.split()
+        cells = [cell.strip(' "') for cell in cells]
+        if cells and not is_comment(cells[0]):
+            triples += [(cells[0], cells[1].lower(), target) for target in cells[2:] if target]
+    if not triples:
+        raise Refusal(f"{path} has no line of a source, a relation and a target, parted by tabs or spaces")
     table = pd.DataFrame(triples, columns=["source", "relation", "target"])
 
-    relations = set(table["relation"])
-    if relation and relation not in relations:
-        raise unknown("relation", relation, relations)
-    wanted = relation or default_relation
-    if wanted in relations:
-        table = table[table["relation"] == wanted]
-    return Edges(table[["source", "target"]])
+    if relation is None:
+        genetic = is_genetic(table["relation"])
+        return Edges(table.loc[~genetic, ["source", "target"]], notes=note_on_genetic_rows(genetic))
+    is_wanted = table["relation"] == relation.lower()
+    if not is_wanted.any():
+        raise Refusal(
+            f"{path} has no `{relation}` row, only {listed(table['relation'])}; "
+            "give the pairs that you mean as two columns, or choose with {path: FILE, relation: NAME}"
+        )
+    return Edges(table.loc[is_wanted, ["source", "target"]])

@@ -51,12 +51,26 @@ def write_h5ad(path: Path, data: "AnnData", layers: Mapping[str, Any]) -> None:
     with _FileThatDefersErrors(io.FileIO(path, "w+")) as raw_file, h5py.File(raw_file, "w") as file:
         with warnings.catch_warnings(action="ignore"), anndata.settings.override(allow_write_nullable_strings=True):
             anndata.io.write_elem(file, "/", data)
+        _delete_nulls(file)
         for name, matrix in layers.items():
             stored = file.require_group("layers").create_dataset(name, data.shape, np.float32)
             stored.attrs.update(_DENSE_ARRAY_ENCODING)
             for block in progress(blocks, "writing", len(blocks)):
                 raw_file.raise_deferred_error()
                 stored[block] = matrix[block]
+
+
+def _delete_nulls(file: Any) -> None:
+    """anndata 0.11.0 can't open a file that stores a None, such as an absent `raw`. It leaves them out itself."""
+    nulls = []
+
+    def note_null(name: str, part: Any) -> None:
+        if part.attrs.get("encoding-type") == "null":
+            nulls.append(name)
+
+    file.visititems(note_null)
+    for name in nulls:
+        del file[name]
 
 
 class _FileThatDefersErrors(io.RawIOBase):

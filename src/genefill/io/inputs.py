@@ -1,5 +1,6 @@
 """A dataset together with what it was read from, so that a result can be handed back in that form."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
@@ -9,8 +10,9 @@ import pandas as pd
 
 from genefill.data.counts import why_not_counts
 from genefill.data.dataset import Axis, Dataset, Kind, kind_of
+from genefill.data.features import Features
 from genefill.data.labels import matches
-from genefill.data.layers import MAIN_LAYER, choose_layer, is_anndata
+from genefill.data.layers import MAIN_LAYER, RAW_LAYER, choose_layer, is_anndata
 from genefill.data.priors import Prior
 from genefill.io.orientation import gene_axis, look_like_genes
 from genefill.io.records import read_names
@@ -31,6 +33,7 @@ class Input:
     Attributes:
         table: The table that the dataset was read from, if it was one.
         anndata, layer: The AnnData that it was read from, if it was one, and which of its matrices.
+        features: That matrix whole, with any features that aren't modelled.
         orientation_guessed: Whether nothing showed which axis has the genes.
         notes: What the user should know of how it was read.
     """
@@ -41,6 +44,7 @@ class Input:
     layer: str = MAIN_LAYER
     orientation_guessed: bool = False
     notes: tuple[str, ...] = ()
+    features: Features | None = None
 
     @classmethod
     def of(
@@ -59,8 +63,22 @@ class Input:
         notes: tuple[str, ...] = ()
         if layer is None and chosen != MAIN_LAYER:
             notes = (_why_not_x(matrix, chosen),)
+        if chosen == RAW_LAYER and not matrix.raw.var_names.equals(matrix.var_names):
+            notes += (_note_on_genes_of_raw(matrix, asked=layer is not None),)
+        if chosen == RAW_LAYER and not (kind == "counts" and _result_fits_beside_x(matrix, asked=layer is not None)):
+            matrix = _raw_as_anndata(matrix)
+            chosen = MAIN_LAYER
+
+        features = Features.of(matrix, chosen)
+        if genes_in == "rows" and not features.modelled.all():
+            raise Refusal("the feature types show that the genes are in columns, and not in rows")
         dataset = Dataset.of(matrix, kind=kind, genes_in=genes_in or "columns", layer=chosen, priors=priors)
-        return cls(dataset, anndata=matrix, layer=chosen, notes=notes)
+        return cls(dataset, anndata=matrix, layer=chosen, notes=notes + features.notes(), features=features)
+
+    @property
+    def passed_through(self) -> int:
+        """How many features, such as antibodies, are handed back as they were given."""
+        return 0 if self.features is None else int(np.count_nonzero(~self.features.modelled))
 
     def changed(self, **attributes: Any) -> Self:
         """The same input, with these attributes of its dataset replaced."""
@@ -101,11 +119,36 @@ def examples(labels: pd.Index) -> str:
 
 
 def _why_not_x(data: "AnnData", chosen: str) -> str:
+    place = chosen if chosen == RAW_LAYER else f"the layer {chosen!r}"
     if data.X is None or why_not_counts(data.X):
-        return f"X holds no counts, so the layer {chosen!r} was read"
+        return f"X holds no counts, so {place} was read"
     return (
-        f"X is normalised, so the whole counts in the layer {chosen!r} were read, and the result is in their units; "
+        f"X is normalised, so the whole counts in {place} were read, and the result is in their units; "
         "for X's units, say --layer X (layer='X')"
+    )
+
+
+def _raw_as_anndata(data: "AnnData") -> "AnnData":
+    with warnings.catch_warnings(action="ignore"):  # of repeated names
+        raw = data.raw.to_adata()
+        raw.var = Features.of(data, RAW_LAYER).var.copy()  # It may have its feature types from X's.
+    return raw
+
+
+def _result_fits_beside_x(data: "AnnData", asked: bool) -> bool:
+    """Whether a result for raw.X is to be a layer of this AnnData. Whoever asks for raw.X wants all of its genes."""
+    in_raw = data.raw.var_names
+    if in_raw.equals(data.var_names):
+        return True
+    return not asked and in_raw.is_unique and bool(data.var_names.isin(in_raw).all())
+
+
+def _note_on_genes_of_raw(data: "AnnData", asked: bool) -> str:
+    if not _result_fits_beside_x(data, asked):
+        return f"X and {RAW_LAYER} have different genes, so the result has {RAW_LAYER} in the place of X and its layers"
+    return (
+        f"{RAW_LAYER} has {data.raw.n_vars:,} features, and an AnnData's new layer has room for X's {data.n_vars:,}; "
+        f"for a result with them all, say --layer {RAW_LAYER} (layer={RAW_LAYER!r})"
     )
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ import pandas as pd
 from genefill.data.labels import Aliases
 from genefill.data.priors import BINDING, Annotations, Network, Prior
 from genefill.io.aliases import read_aliases, with_aliases
+from genefill.io.archive import unzipped
+from genefill.io.biogrid import is_biogrid, read_biogrid, refuse_mitab
 from genefill.io.edges import (
     ADJACENCY_CELL,
     STRING_SCORE,
@@ -20,13 +23,14 @@ from genefill.io.edges import (
     from_edge_list,
     is_adjacency_frame,
     is_adjacency_sheet,
+    is_sif,
     read_sif,
 )
 from genefill.io.grid import read_grid
 from genefill.io.ontology import is_gaf, read_gaf
-from genefill.io.opening import path_of, suffix_of
+from genefill.io.opening import HEAD_ROWS, path_of, reading, suffix_of
 from genefill.io.records import read_records, records_of
-from genefill.io.sheet import open_sheet
+from genefill.io.sheet import Sheet, open_sheet
 from genefill.support.errors import Refusal, unknown
 
 STRING_THRESHOLD = 400
@@ -37,6 +41,9 @@ STRING_SCALE = 1000
 
 BINDING_THRESHOLD = 0.001
 """The greatest p-value at which a factor binds a gene, by default. It is the customary one for ChIP-chip data."""
+
+BINDING_RELATION = "pd"
+"""A SIF file's word for a protein that binds DNA."""
 
 _names_p_values = re.compile(r"(adj\w*\W*)?[pq]([ _.-]?val(ue)?s?|adj)?|fdr", re.I).fullmatch
 """Whether a heading is that of p-values or the like, where smaller is stronger."""
@@ -76,18 +83,43 @@ class Links:
     def edges(self, default_relation: str | None = None) -> Edges:
         """Reads the edges, in whichever layout they are. No threshold is applied."""
         if isinstance(self.path, pd.DataFrame):
-            if is_adjacency_frame(self.path):
-                return from_adjacency(self.path)
-            records, name = records_of(self.path)
-            return from_edge_list(records, name, self.weight)
+            return self._edges_of_frame(self.path, default_relation)
+        with unzipped(path_of(self.path)) as path, reading(path, "links between genes"):
+            return self._edges_of_file(path, default_relation)
 
-        path = path_of(self.path)
+    def _edges_of_frame(self, frame: pd.DataFrame, default_relation: str | None) -> Edges:
+        if is_adjacency_frame(frame):
+            return from_adjacency(frame)
+        records, name = records_of(frame)
+        header = [str(heading) for heading in records.columns]
+        head = [header, *records[:HEAD_ROWS].to_numpy().tolist()]
+        refuse_mitab(head, name)
+        if is_biogrid(head):
+            sheet = Sheet(name, head, lambda: chain([header], map(list, records.to_numpy())))
+            return self._edges_of_biogrid(sheet, default_relation)
+        return from_edge_list(records, name, self.weight)
+
+    def _edges_of_file(self, path: Path, default_relation: str | None) -> Edges:
         if suffix_of(path) == ".sif":
-            return read_sif(path, self.relation, default_relation)
+            return read_sif(path, self.relation or default_relation)
+        if is_gaf(path):
+            raise Refusal(f"{path} is GO annotations, and not pairs of genes; give it as a network")
         sheet = open_sheet(path)
+        refuse_mitab(sheet.head, sheet.name)
+        if is_biogrid(sheet.head):
+            return self._edges_of_biogrid(sheet, default_relation)
+        if sheet.path is not None and sheet.separator.isspace() and is_sif(sheet.head):
+            return read_sif(path, self.relation or default_relation)
         if is_adjacency_sheet(sheet.head):
             return from_adjacency(read_grid(sheet).frame)
         return from_edge_list(read_records(sheet), sheet.name, self.weight)
+
+    def _edges_of_biogrid(self, sheet: Sheet, default_relation: str | None) -> Edges:
+        if default_relation == BINDING_RELATION:
+            raise Refusal(f"{sheet.name} is from BioGRID, which doesn't say what binds DNA; give it as a network")
+        if self.weight not in (None, "none"):
+            raise Refusal(f"{sheet.name} is from BioGRID, whose scores differ in meaning by study; give no weight")
+        return read_biogrid(sheet)
 
 
 def read_network(source: Any) -> Prior:
@@ -95,10 +127,14 @@ def read_network(source: Any) -> Prior:
     links = Links.of(source)
     if isinstance(links.path, Prior):
         return links.path
-    if not isinstance(links.path, pd.DataFrame) and is_gaf(path_of(links.path)):
-        return read_gaf(path_of(links.path))
+    if isinstance(links.path, pd.DataFrame):
+        return _as_network(links)
+    with unzipped(path_of(links.path)) as path:
+        return read_gaf(path) if is_gaf(path) else _as_network(replace(links, path=path))
 
-    table, weight_name = links.edges()
+
+def _as_network(links: Links) -> Network:
+    table, weight_name, aliases, notes = links.edges()
     if weight_name is None:
         table = table.assign(weight=1.0)
     elif _names_p_values(weight_name):
@@ -114,7 +150,8 @@ def read_network(source: Any) -> Prior:
     if kept.empty:
         of_weight = f" of weight {threshold:g} or more" if threshold else ""
         raise Refusal(f"the network has no link{of_weight}")
-    return Network.of(kept["source"].astype(str), kept["target"].astype(str), kept["weight"].to_numpy())
+    network = Network.of(kept["source"].astype(str), kept["target"].astype(str), kept["weight"].to_numpy())
+    return replace(network, aliases=dict(aliases), notes=notes)
 
 
 def _default_threshold(weights: pd.Series, weight_name: str | None) -> float:
@@ -133,12 +170,13 @@ def read_binding(source: Any) -> Annotations:
     links = Links.of(source)
     if isinstance(links.path, Annotations):
         return links.path
-    table, weight_name = links.edges(default_relation="pd")
+    table, weight_name, _, notes = links.edges(default_relation=BINDING_RELATION)
     if weight_name is not None:
         table = table[_is_bound(table["weight"], weight_name, links.threshold)]
     if table.empty:
         raise Refusal("the binding data has no bound gene")
-    return Annotations.of(genes=table["target"].astype(str), terms=table["source"].astype(str))
+    binding = Annotations.of(genes=table["target"].astype(str), terms=table["source"].astype(str))
+    return replace(binding, notes=notes)
 
 
 def _is_bound(values: pd.Series, name: str, threshold: float | None) -> pd.Series:
@@ -155,7 +193,7 @@ def _is_bound(values: pd.Series, name: str, threshold: float | None) -> pd.Serie
 
 def read_gold(source: Any) -> pd.DataFrame:
     """The source and the target of each true regulatory edge. Pairs that are marked 0 are left out."""
-    table, weight_name = Links.of(source).edges()
+    table, weight_name, *_ = Links.of(source).edges()
     if weight_name is not None:
         table = table[table["weight"] != 0]
     return table[["source", "target"]]

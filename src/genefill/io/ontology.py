@@ -15,8 +15,8 @@ from genefill.io.opening import HEAD_ROWS, lines_of, suffix_of
 from genefill.io.workbook import WORKBOOKS
 from genefill.support.errors import Refusal
 
-EXCLUDED_EVIDENCE = ("IGI", "ND")
-"""IGI is inferred from genetic interactions, which are what is being predicted. ND stands for no data."""
+EXCLUDED_EVIDENCE = ("IGI", "HGI", "ND")
+"""IGI and its high-throughput form HGI come from genetic interactions, which are being predicted. ND is no data."""
 
 _GAF_WIDTHS = range(15, 18)
 """A line has 15 columns in GAF 1 and 17 in GAF 2, where the last two are optional."""
@@ -65,7 +65,7 @@ def read_gaf(path: Path, excluded_papers: Collection[int] = ()) -> Annotations:
         record
         for record in records
         if "NOT" not in record.qualifiers.upper().split("|")
-        and record.evidence not in EXCLUDED_EVIDENCE
+        and record.evidence.upper() not in EXCLUDED_EVIDENCE
         and excluded_references.isdisjoint(record.references.split("|"))
     ]
     if not kept:
@@ -76,8 +76,8 @@ def read_gaf(path: Path, excluded_papers: Collection[int] = ()) -> Annotations:
 
 def _read_gaf_records(path: Path) -> list[_GafRecord]:
     width = len(_GafRecord._fields)
-    rows = (line.rstrip("\n").split("\t") for line in lines_of(path) if not line.startswith("!"))
-    records = (_GafRecord._make(row[:width]) for row in rows if len(row) >= width)
+    rows = (line.split("\t") for line in lines_of(path) if not line.startswith("!"))
+    records = (_GafRecord._make(cell.strip(' "\n') for cell in row[:width]) for row in rows if len(row) >= width)
     return [record for record in records if record.term.startswith("GO:")]
 
 

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from genefill.io.opening import suffix_of
+from genefill.io.read_options import ReadOptions
 from genefill.io.single_cell import annotated
 from genefill.io.table import Table
 from genefill.io.typed_frame import from_frame
@@ -24,17 +26,20 @@ def r_objects(path: Path) -> dict[str, Any]:
 
     # rdata warns of encodings, and of classes that it leaves as they are.
     with warnings.catch_warnings(action="ignore"):
-        if path.suffix.lower() == ".rds":
-            return {path.stem: rdata.read_rds(path)}
+        # It unpacks any number of layers of compression.
+        if suffix_of(path) == ".rds":
+            return {path.name[: path.name.lower().rindex(".rds")]: rdata.read_rds(path)}
         return rdata.read_rda(path)
 
 
-def read_r(path: Path, name: str | None, annotations: tuple[str, ...]) -> "Table | AnnData":
-    """The object of this name, or else the file's only matrix."""
-    matrix = _pick_matrix(path, r_objects(path), name)
+def read_r(path: Path, options: ReadOptions) -> "Table | AnnData":
+    """The object that `options.layer` names, or else the file's only matrix."""
+    matrix = _pick_matrix(path, r_objects(path), options.layer)
     if _is_of_matrix_package(matrix):
+        if options.columns:
+            raise Refusal(f"--columns is for tables, and {path} holds a sparse matrix")
         return _sparse_as_anndata(path, matrix)
-    return from_frame(_as_frame(matrix), str(path), None, annotations)
+    return from_frame(_as_frame(matrix), str(path), options._replace(layer=None))
 
 
 def _pick_matrix(path: Path, objects: dict[str, Any], name: str | None) -> Any:
@@ -67,7 +72,8 @@ def _as_frame(matrix: Any) -> pd.DataFrame:
     from xarray import DataArray
 
     if isinstance(matrix, pd.DataFrame):
-        has_numbered_rows = matrix.index.dtype.kind == "i"
+        # R numbers the rows from 1 if they have no names. Any other whole numbers may be Entrez ids.
+        has_numbered_rows = matrix.index.equals(pd.RangeIndex(1, len(matrix) + 1))
         return matrix.reset_index(drop=True) if has_numbered_rows else matrix
     if isinstance(matrix, DataArray):
         labels = [_as_labels(matrix.indexes.get(dimension)) for dimension in matrix.dims]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from scipy import sparse
 
+from genefill.data.features import FEATURE_TYPES
 from genefill.io.single_cell import annotated, require_room_for_counts
 from genefill.support.errors import Refusal, unknown
 
@@ -29,13 +30,17 @@ def read_10x_h5(path: Path, genome: str | None) -> "AnnData":
         gene_count, cell_count = group["shape"][:]
         counts = sparse.csr_matrix(compressed, (cell_count, gene_count))
 
+        described = {}
+        if "features/feature_type" in group:
+            described[FEATURE_TYPES] = group["features/feature_type"].asstr()[:]
         if "features" in group:  # Cell Ranger 3 and later
             names = group["features/name"]
             identifiers = group["features/id"]
         else:
             names = group["gene_names"]
             identifiers = group["genes"]
-        return annotated(counts, group["barcodes"].asstr()[:], names.asstr()[:], gene_ids=identifiers.asstr()[:])
+        barcodes = group["barcodes"].asstr()[:]
+        return annotated(counts, barcodes, names.asstr()[:], gene_ids=identifiers.asstr()[:], **described)
 
 
 def _pick_genome(path: Path, genomes: list[str], asked: str | None) -> str:

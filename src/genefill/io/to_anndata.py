@@ -11,11 +11,15 @@ import pandas as pd
 
 from genefill.data.blocks import Lazy
 from genefill.data.counts import size_factors, why_not_counts
-from genefill.data.layers import MAIN_LAYER, named_layers
+from genefill.data.features import Features
+from genefill.data.layers import MAIN_LAYER, RAW_LAYER, named_layers
 from genefill.io.completed import Completed, Form
+from genefill.io.described import Described
 from genefill.io.inputs import Input
-from genefill.io.single_cell import annotated
+from genefill.io.pass_through import with_all_features
+from genefill.io.single_cell import READING_ENTRY, annotated
 from genefill.io.table import Table
+from genefill.support.errors import Refusal
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -38,27 +42,48 @@ def to_anndata(completed: Completed) -> WithLayers:
     """Counts keep their X, and the estimate becomes a layer. Other values are filled where they are."""
     if completed.source.dataset.kind == "counts":
         return _with_estimate_layer(completed)
-    return WithLayers(_filled_in_place(completed), {})
+    return WithLayers(_filled_in_place(with_all_features(completed)), {})
 
 
 def _with_estimate_layer(completed: Completed) -> WithLayers:
+    source = completed.source
     data = _counts_as_anndata(completed)
+    features = source.features
+    if features is None or source.dataset.transposed:
+        features = Features(data.X, data.var, modelled=np.ones(data.n_vars, bool))
+    # The place of each of the AnnData's features in the matrix that was read. Only raw.X can have others.
+    places = np.arange(data.n_vars)
+    if not features.var.index.equals(data.var_names):
+        places = features.var.index.get_indexer(data.var_names)
+
     name = _unused_name(ESTIMATE_LAYER, data)
     if completed.fit.imputed_genes is not None:
-        data.var[f"{name}_imputed"] = completed.fit.imputed_genes
+        is_imputed = features.flags_in_all_columns(completed.fit.imputed_genes, elsewhere=False)
+        data.var[f"{name}_imputed"] = is_imputed[places]
     if completed.genes is not None:
-        data = data[:, completed.genes].copy()
+        is_kept = features.flags_in_all_columns(completed.genes, elsewhere=True)[places]
+        if not is_kept.any():
+            raise Refusal(f"the listed genes are in {RAW_LAYER} but not in X; say --layer {RAW_LAYER}")
+        data = data[:, is_kept].copy()
+        places = places[is_kept]
 
     matrices = {name: completed.fit.estimate}
     for side, bound in completed.bounds.items():
         matrices[f"{name}_{side}"] = bound
-    factors = size_factors(completed.source.dataset.values)
+    factors = size_factors(source.dataset.values)
     base = USUAL_LOG_BASE
     if completed.form == "log":
-        base = _log_base(completed.source)
+        base = _log_base(source)
         data.uns.setdefault(LOG_ENTRY, {"base": base})
     in_form = {key: _in_form(matrix, completed.form, factors, base) for key, matrix in matrices.items()}
-    return WithLayers(data, {key: completed.kept_genes(matrix) for key, matrix in in_form.items()})
+    return WithLayers(data, {key: _columns(features.in_all_columns(matrix), places) for key, matrix in in_form.items()})
+
+
+def _columns(matrix: Any, places: np.ndarray) -> Any:
+    """These columns, computed a block of cells at a time."""
+    if np.array_equal(places, np.arange(matrix.shape[1])):
+        return matrix
+    return Lazy((matrix.shape[0], len(places)), lambda cells: matrix[cells][:, places])
 
 
 def with_note_on_form(source: Input, form: Form) -> Input:
@@ -98,6 +123,7 @@ def _counts_as_anndata(completed: Completed) -> "AnnData":
         counts = given.T if dataset.transposed else given
     data = annotated(counts, dataset.rows, dataset.columns)
     _add_annotations(data.var if dataset.transposed else data.obs, source.table)
+    _add_extra_headings(data.obs if dataset.transposed else data.var, completed.own_table)
     return data
 
 
@@ -121,6 +147,9 @@ def _filled_in_place(completed: Completed) -> "AnnData":
     else:
         data = annotated(filled.shape, *completed.table.frame.axes)
         _add_annotations(data.obs, source.table)
+        _add_extra_headings(data.var, completed.own_table)
+        genes_in = "rows" if source.dataset.transposed else "columns"
+        data.uns[READING_ENTRY] = {"kind": source.dataset.kind, "genes_in": genes_in}
 
     if source.layer == MAIN_LAYER:
         data.X = None  # or anndata would write into the array that is shared with the user's
@@ -147,6 +176,14 @@ def _unused_name(name: str, data: "AnnData") -> str:
     while name in data.layers:
         name += "_new"
     return name
+
+
+def _add_extra_headings(described: pd.DataFrame, table: Table | None) -> None:
+    """Copy a table's further rows of headings, such as a GCT's doses, to the obs or var that describes its columns."""
+    if table is None:
+        return
+    for heading, cells in Described.of(table).column_annotations:
+        described[heading.replace("/", " ")] = list(cells)
 
 
 def _add_annotations(described: pd.DataFrame, table: Table | None) -> None:

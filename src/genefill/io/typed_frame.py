@@ -1,6 +1,6 @@
 """A table whose columns have types, from Parquet or R, as a matrix with its labels and annotations."""
 
-from dataclasses import replace
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,35 +8,47 @@ import pandas as pd
 from genefill.io.cells import Numerals, is_number, is_value
 from genefill.io.long import from_long, is_long
 from genefill.io.opening import HEAD_ROWS
+from genefill.io.read_options import ReadOptions, places_matching
 from genefill.io.records import as_text
 from genefill.io.table import NUMERIC_KINDS, Table
 from genefill.io.text_columns import describes_genes, require_columns
 from genefill.support.errors import Refusal
 
+_names_identifiers = re.compile(r"entrez.*|((gene|ncbi|probe).?)?id|gene", re.I).fullmatch
+"""Whether a heading is that of labels, even if they are numbers."""
 
-def from_frame(frame: pd.DataFrame, name: str, score: str | None, annotations: tuple[str, ...]) -> Table:
-    """A typed table. Its labels are its index, or else its first column of text.
+
+def from_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Table:
+    """A typed table. Its labels are its index, or else the first column that tells its rows apart.
 
     Args:
         name: What refusals call it.
-        score: The column to read, if it is a long table and several could be.
-        annotations: Columns of numbers that aren't part of the matrix.
+        options: Its `layer` is the column to read, if it is a long table and several could be.
     """
     if isinstance(frame.index, pd.MultiIndex):
         frame = frame.reset_index()
+    annotations = options.annotations
     require_columns(annotations, list(frame.columns))
-    is_text = np.array([dtype.kind not in NUMERIC_KINDS for dtype in frame.dtypes])
+    is_text = np.array([dtype.kind not in NUMERIC_KINDS for dtype in frame.dtypes], bool)
     if is_text.all():
         raise Refusal(f"{name} holds no matrix: none of its columns has numbers")
-    if not annotations and _holds_pairs(frame, is_text):
-        return from_long(as_text(frame), name, Numerals(), score)
+    if not annotations and not options.columns and _holds_pairs(frame, is_text):
+        return from_long(as_text(frame), name, Numerals(), options.layer)
 
-    text_places = np.flatnonzero(is_text)
-    if not _has_labels_in_index(frame):
-        text_places = text_places[1:]  # The first holds the labels, which may well be numbers.
-    for place in text_places:
-        _refuse_numbers_stored_as_text(frame.iloc[:, place], name, annotations)
-    return _set_apart(frame, _annotation_mask(frame, is_text, annotations))
+    if options.columns:
+        is_wanted = np.zeros(len(is_text), bool)
+        is_wanted[places_matching(options.columns, [str(heading) for heading in frame.columns])] = True
+    else:
+        is_wanted = ~_describe_genes(frame, is_text)
+    is_annotation = is_text | ~is_wanted | frame.columns.isin(annotations)
+
+    label_place = _label_place(frame, is_text, is_annotation)
+    for place in np.flatnonzero(is_text & is_wanted):
+        if place != label_place:  # Labels may well be numbers.
+            _refuse_numbers_stored_as_text(frame.iloc[:, place], name, annotations)
+    if is_annotation.all():
+        raise Refusal(f"{name} holds no matrix: each of its columns is text, an annotation, or not among --columns")
+    return _set_apart(frame, is_annotation, label_place)
 
 
 def _has_labels_in_index(frame: pd.DataFrame) -> bool:
@@ -58,33 +70,54 @@ def _refuse_numbers_stored_as_text(column: pd.Series, name: str, annotations: tu
     if cells.map(is_number).notna().sum() > len(cells) / 2:
         example = next((cell for cell in cells if not is_value(cell)), cells.iloc[0])
         raise Refusal(
-            f"{name}: the column {column.name!r} is stored as text ({example!r}); "
+            f"{name}: the column {str(column.name)!r} is stored as text ({example!r}); "
             "save it as numbers, or say --annotation-column"
         )
 
 
-def _annotation_mask(frame: pd.DataFrame, is_text: np.ndarray, annotations: tuple[str, ...]) -> np.ndarray:
-    """The columns of text, those that the user names, and those before the matrix whose headings describe genes."""
-    is_annotation = is_text | frame.columns.isin(annotations)
+def _describe_genes(frame: pd.DataFrame, is_text: np.ndarray) -> np.ndarray:
+    """By their headings: the columns of identifiers, and those before the matrix that describe genes."""
+    describes = np.array([bool(_names_identifiers(str(heading))) for heading in frame.columns])
     for place, heading in enumerate(frame.columns):
         if describes_genes(str(heading)):
-            is_annotation[place] = True
-        elif not is_annotation[place]:
+            describes[place] = True
+        elif not (is_text[place] or describes[place]):
             break
-    return is_annotation
+    return describes
 
 
-def _set_apart(frame: pd.DataFrame, is_annotation: np.ndarray) -> Table:
+def _label_place(frame: pd.DataFrame, is_text: np.ndarray, is_annotation: np.ndarray) -> int | None:
+    """The column of the rows' labels, or None if they are in the index or there are none."""
+    places = np.flatnonzero(is_annotation).tolist()
+    candidates = [place for place in places if is_text[place] or _names_identifiers(str(frame.columns[place]))]
+    naming = [place for place in candidates if _could_name_rows(frame.iloc[:, place])]
+    if not _has_labels_in_index(frame):
+        return next(iter(naming or candidates), None)
+    # R and pandas leave the old numbers of the rows in a table that was sorted or filtered, so names go before them.
+    if frame.index.dtype.kind == "i" and frame.index.name is None:
+        return next(iter(naming), None)
+    return None
+
+
+def _could_name_rows(column: pd.Series) -> bool:
+    """Most names are distinct, unlike chromosomes; one word, unlike descriptions; and no fraction, unlike values."""
+    cells = column.dropna().astype(str).drop_duplicates()
+    names = cells[~cells.str.fullmatch(r".*\w \w.*|-?\d*\.\d*[1-9]\d*")]
+    return len(names) > len(column) / 2
+
+
+def _set_apart(frame: pd.DataFrame, is_annotation: np.ndarray, label_place: int | None) -> Table:
     """The other columns as the matrix, with these beside it as text."""
     matrix = frame.loc[:, ~is_annotation]
     texts = as_text(frame.loc[:, is_annotation])
     places = np.flatnonzero(is_annotation).tolist()
     beside = {place: texts.iloc[:, number] for number, place in enumerate(places)}
-
-    if beside and not _has_labels_in_index(frame):
-        labels = pd.Index(texts.iloc[:, 0], object)
+    labels = matrix.index if label_place is None else pd.Index(beside[label_place], object)
+    if not _has_labels_in_index(frame):
         return Table(matrix.set_axis(labels), beside, indexed=False)
+
     # The index is written as the first column, which moves the others along by one.
-    table = Table.of(matrix)
     moved = {place + 1: cells for place, cells in beside.items()}
-    return replace(table, beside={**table.beside, **moved})
+    if labels.dtype.kind == "i":
+        labels = labels.astype(str)
+    return Table(matrix.set_axis(labels), {**Table.of(matrix).beside, **moved})
