@@ -140,7 +140,10 @@ WIDE = {
         [],
     ),
     "dia-nn proteins": (DIANN | family("D:\\runs\\{}.raw", hole="") | {"logFC": "2"}, [0]),
-    "dia-nn precursors": (DIANN | {"Precursor.Charge": "2", "Precursor.Id": PROTEINS} | family("{}"), [0]),
+    "dia-nn precursors": (
+        DIANN | {"Precursor.Charge": "2", "Precursor.Id": PROTEINS} | family("{}") | {"logFC": "2"},
+        [0],
+    ),
     "dia-nn genes": ({"Genes": PROTEINS} | family("/runs/{}.d"), []),
     "spectronaut": (
         {"PG.ProteinGroups": PROTEINS, "PG.Qvalue": "0"}
@@ -191,6 +194,13 @@ def test_a_table_that_was_saved_again_is_still_recognised(form, tmp_path):
     np.testing.assert_array_equal(read(path).matrix, np.delete(VALUES, MAXQUANT_FLAGGED, axis=0))
 
 
+@pytest.mark.parametrize("path", ["table.txt", "table.csv"])
+def test_long_lists_within_a_cell_are_no_obstacle(path):
+    spectra = [";".join(map(str, range(30_000 if row == 1 else 300))) for row in range(len(PROTEINS))]
+    columns = {"Protein IDs": PROTEINS, "MS/MS IDs": spectra} | family("LFQ intensity {}")
+    np.testing.assert_array_equal(table_in(saved(columns, path)).matrix, VALUES)
+
+
 @pytest.mark.parametrize(("tool", "heading"), [("maxquant", "LFQ intensity {}"), ("perseus", "{}")])
 def test_only_the_holes_of_the_samples_own_proteins_change(tool, heading, cli):
     columns, flagged = WIDE[tool]
@@ -229,7 +239,7 @@ def test_zeros_among_perseuss_logarithms_are_values(centre):
     np.testing.assert_array_equal(table_in(saved(perseus(logs))).frame, logs)
 
 
-@pytest.mark.parametrize("headings", [["Genes", "a", "b", "c"], ["Protein IDs", "C: 1", "T: 1", "T: 2"]])
+@pytest.mark.parametrize("headings", [["Genes", "1 d", "2 d", "3 d"], ["Protein IDs", "C: 1", "T: 1", "T: 2"]])
 def test_a_plain_table_with_a_tools_word_stays_plain(headings):
     columns = dict(zip(headings, [PROTEINS, *VALUES.T], strict=False))
     assert table_in(saved(columns)).format is None

@@ -10,9 +10,6 @@ from genefill.data.dataset import Dataset
 from genefill.datasets.downloads import fetch
 from genefill.io.reading import read
 
-_MAXQUANT_FLAGS = ["Reverse", "Potential contaminant", "Only identified by site"]
-"""A + in any of these columns marks a row that is no protein of the sample."""
-
 
 @dataclass(frozen=True)
 class Abundances:
@@ -40,14 +37,13 @@ class Abundances:
 
     def _ups1(self) -> Dataset:
         """Its truths are for logarithms. A sample's name starts with its dose, as 500amol_1 does."""
-        table = pd.read_table(fetch("proteomics/ups1_proteinGroups.txt.gz"), index_col="Protein IDs", low_memory=False)
-        proteins = table[~table[_MAXQUANT_FLAGS].eq("+").any(axis="columns")]
-        intensities = proteins.filter(regex="^LFQ intensity ")
-        dataset = self._dataset(intensities.rename(columns=lambda heading: heading.removeprefix("LFQ intensity ")).T)
+        table = read(fetch("proteomics/ups1_proteinGroups.txt.gz"))
+        dataset = self._dataset(table.matrix.rename(columns=lambda heading: heading.removeprefix("LFQ intensity ")).T)
         if not self.log2:
             return dataset
         doses = dataset.rows.str.extract(r"^(\d+)amol", expand=False).astype(float)
-        spiked = proteins.loc[dataset.columns, "Fasta headers"].str.contains("_UPS", na=False)
+        fasta_headers = next(cells for cells in table.beside.values() if cells.name == "Fasta headers")
+        spiked = fasta_headers.set_axis(table.frame.index)[dataset.columns].str.contains("_UPS")
         return replace(dataset, truths={"log2_doses": np.log2(doses.to_numpy()), "spiked": spiked.to_numpy(bool)})
 
 

@@ -1,5 +1,7 @@
 """DIA-NN's matrices of protein groups, precursors and genes, and its long main report."""
 
+import re
+
 from genefill.io.formats.long_report import Level, LongFormat
 from genefill.io.formats.quantities import Layout, WideFormat
 from genefill.io.formats.tool_header import ToolHeader
@@ -13,9 +15,12 @@ _ANNOTATIONS = f"{_PRECURSOR_COLUMNS}|n (proteotypic )?sequences"
 _RAW_FILE = ".+ (raw|d|mzml|wiff|dia)"
 """DIA-NN heads a run's column with the path of its file."""
 
+_is_surely_a_file = re.compile(r".+\.(raw|mzml|wiff|dia)|.*[\\/].+\.d", re.I).fullmatch
+"""With no folder before it, Bruker's ".d" could be R's spelling of a time in days."""
+
 
 def _other_columns(header: ToolHeader) -> list[int]:
-    return header.without_text(header.places(f"(?!({_ANNOTATIONS})$).+"))
+    return header.samples_among(header.places(f"(?!({_ANNOTATIONS})$).+"))
 
 
 def _has_signature(header: ToolHeader) -> bool:
@@ -23,9 +28,8 @@ def _has_signature(header: ToolHeader) -> bool:
         return True
     if not header.has("genes"):
         return False
-    # A matrix of genes has little else to show for itself than its runs' files. "Sample D" is no such file.
-    runs = header.places(_RAW_FILE)
-    return header.has("n proteotypic sequences") or (bool(runs) and runs == _other_columns(header))
+    # A matrix of genes has little else to show for itself than its runs' files.
+    return header.has("n proteotypic sequences") or any(map(_is_surely_a_file, header.names))
 
 
 def _layout(header: ToolHeader) -> Layout:

@@ -39,7 +39,7 @@ def _columns_after(header: ToolHeader, heading: str) -> list[int]:
     place = header.place_of([heading])
     if place is None:
         return []
-    return header.without_text(range(place + 1, len(header.names)))
+    return header.samples_among(range(place + 1, len(header.names)))
 
 
 def _layout(header: ToolHeader) -> Layout:
@@ -65,7 +65,7 @@ def _tmt_layout(header: ToolHeader) -> Layout:
     annotations = header.places(_TMT_ANNOTATIONS)
     was_reordered = header.place_of(["index"]) not in (0, 1) or not set(samples).isdisjoint(annotations)
     if was_reordered:
-        samples = header.without_text(range(len(header.names)))
+        samples = header.samples_among(range(len(header.names)))
     references = header.places("ref ?d? ?int .+")
     return Layout("a TMT-Integrator report", ("index",), [samples], annotations + references, may_be_logs=True)
 

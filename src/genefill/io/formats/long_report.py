@@ -60,6 +60,7 @@ class LongFormat:
     def read(self, sheet: Sheet, options: ReadOptions) -> Table:
         header = find_header(sheet, self.has_signature)
         assert header is not None
+        sheet = header.sheet
         level, quantity = self._pick_quantity(header, options)
         label = _heading(header, level.labels)
         run = _heading(header, self.runs)

@@ -23,12 +23,12 @@ _type_before_heading = re.compile(r"([CNTM])(?:: |\.\.)").match
 def _describing_rows(header: ToolHeader) -> Rows:
     """The rows of types and of the samples' groups, with any blank rows among them."""
     below = header.sheet.head[header.line + 1 :]
-    return list(takewhile(lambda row: not any(row) or row[0].startswith("#!{"), below))
+    return list(takewhile(lambda row: not any(row) or any(cell.startswith("#!{") for cell in row), below))
 
 
 def _types(header: ToolHeader) -> list[str]:
     for row in _describing_rows(header):
-        if row and row[0].lower().startswith(_TYPE_ROW):
+        if any(cell.lower().startswith(_TYPE_ROW) for cell in row):
             return [cell.lower().removeprefix(_TYPE_ROW) for cell in row[: len(header.names)]]
     prefixes = map(_type_before_heading, header.names)
     types = [prefix[1].lower() if prefix else "e" for prefix in prefixes]
@@ -45,9 +45,10 @@ def _has_signature(header: ToolHeader) -> bool:
 
 def _layout(header: ToolHeader) -> Layout:
     types = _types(header)
-    for name, column_type in zip(header.names, types, strict=False):
-        if not _is_type(column_type):
-            raise Refusal(f"{header.sheet.name}: the column {name!r} has the type {column_type!r}, not E, N, C, T or M")
+    untyped = header.without_text(place for place, column_type in enumerate(types) if not _is_type(column_type))
+    if untyped:
+        name, column_type = header.names[untyped[0]], types[untyped[0]]
+        raise Refusal(f"{header.sheet.name}: the column {name!r} has the type {column_type!r}, not E, N, C, T or M")
     main = [place for place, column_type in enumerate(types) if column_type in _MAIN_TYPES and header.words[place]]
     text = [header.words[place] for place, column_type in enumerate(types) if column_type in _TEXT_TYPES]
     accessions = [heading for heading in text if heading.removeprefix("t ") in PROTEIN_LABELS]

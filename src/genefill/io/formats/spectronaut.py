@@ -45,7 +45,7 @@ def _layout(header: ToolHeader) -> Layout:
     families = _families(header)
     has_renamed_runs = not header.places(f".+ {_LEVEL} .+")
     if has_renamed_runs:
-        families.append(header.without_text(header.places(f"(?!{_LEVEL} ).+")))
+        families.append(header.samples_among(header.places(f"(?!{_LEVEL} ).+")))
     return Layout("a Spectronaut pivot report", _LABELS, families)
 
 

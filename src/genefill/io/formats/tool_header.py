@@ -4,15 +4,22 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from genefill.io.cells import Row, are_mostly_values, column_of, is_value, without_trailing_blanks
+from genefill.io.delimited import split_lines
+from genefill.io.opening import lines_of
 from genefill.io.sheet import Sheet
+from genefill.io.strays import statistic_headed
 
 _HEADER_LINES = 12
 """A header is looked for in this many rows, which leaves room for a title and a legend."""
 
 _SAMPLED_CELLS = 30
 """This many cells show that a row is of numbers, so that a wide matrix isn't searched for headings."""
+
+_SIGNATURE_COLUMNS = 2000
+"""Every tool shows its signature in this many columns, and no more are searched for the same reason."""
 
 MULTIPLICITY = "___"
 """In MaxQuant's tables of sites this ends a heading, with the number of modifications on the peptide."""
@@ -42,10 +49,11 @@ class ToolHeader:
 
     sheet: Sheet
     line: int
+    most_columns: int | None = None
 
     @cached_property
     def names(self) -> Row:
-        return without_trailing_blanks(self.sheet.head[self.line])
+        return without_trailing_blanks(self.sheet.head[self.line][: self.most_columns])
 
     @cached_property
     def words(self) -> Row:
@@ -78,12 +86,33 @@ class ToolHeader:
 
         return [place for place in places if self.words[place] and not holds_text(place)]
 
+    def samples_among(self, places: Iterable[int]) -> list[int]:
+        """Where nothing marks a sample's column, these are the ones that hold neither text nor a user's statistics."""
+        return [place for place in self.without_text(places) if not statistic_headed(self.names[place])]
+
 
 def find_header(sheet: Sheet, has_signature: Callable[[ToolHeader], bool]) -> ToolHeader | None:
+    header = _find_as_split(sheet, has_signature)
+    if header is None and sheet.separator == ";":
+        return _find_as_split(_split_at_commas(sheet), has_signature)
+    return header
+
+
+def _split_at_commas(sheet: Sheet) -> Sheet:
+    """The tools list numbers within a cell with semicolons, so many that these can pass for a CSV's separator."""
+
+    def rows() -> Iterator[Row]:
+        assert sheet.path is not None
+        return split_lines(lines_of(sheet.path, sheet.encoding), ",")
+
+    return replace(sheet, head=list(islice(rows(), len(sheet.head))), rows=rows, separator=",")
+
+
+def _find_as_split(sheet: Sheet, has_signature: Callable[[ToolHeader], bool]) -> ToolHeader | None:
     for line, row in enumerate(sheet.head[:_HEADER_LINES]):
         is_title = len(row) - row.count("") < 2
         is_data = line > 0 and are_mostly_values(row[:_SAMPLED_CELLS])
-        if not is_title and not is_data and has_signature(ToolHeader(sheet, line)):
+        if not is_title and not is_data and has_signature(ToolHeader(sheet, line, _SIGNATURE_COLUMNS)):
             return ToolHeader(_with_heading_for_row_names(sheet, line), line)
     return None
 
