@@ -124,3 +124,9 @@ def test_a_list_of_every_pair_has_nothing_to_fill(cli):
     status, said = cli("complete", str(saved(rows, ["gene1", "gene2", "score"])))
     assert status != 0
     assert "nothing to fill" in said
+
+
+def test_a_faulty_column_of_scores_is_not_passed_over_for_its_p_values():
+    rows = [[ORFS[q], ORFS[a], f"{score}*" if a else score, 0.5] for q, a, score in records(scores(ORFS[:3], ORFS[:9]))]
+    with pytest.raises(Refusal, match="is not a finite number"):
+        File(saved(rows, ["gene1", "gene2", "score", "pvalue"])).load()

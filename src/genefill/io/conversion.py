@@ -73,7 +73,10 @@ def left_out_of_plain_table(table: Table, typed: bool) -> list[str]:
     """The headings of the annotations that `as_plain_table` drops, or `as_typed_table` if it is `typed`."""
     matrix = Described.of(table)
     columns = [] if typed else [column for column in matrix.row_annotations if not _is_in_words(column)]
-    return [annotation.heading for annotation in (*columns, *matrix.column_annotations)]
+    headings = [annotation.heading for annotation in (*columns, *matrix.column_annotations)]
+    if table.preamble and table.own_suffix != gct.SUFFIX:  # whose preamble only counts the matrix
+        headings.insert(0, "above the table")
+    return headings
 
 
 def _is_in_words(column: Annotation) -> bool:

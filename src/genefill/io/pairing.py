@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from genefill.io.cells import are_mostly_values
+from genefill.io.cells import are_mostly_values, is_number
 from genefill.io.formats.point_mutants import holds_alleles, with_alleles
 from genefill.io.opening import HEAD_ROWS
 from genefill.io.records import numeric_columns, with_ends_first
@@ -20,6 +20,8 @@ _PAIRED_HEADINGS = (
     (r"(gene|orf|allele|strain|interactor|symbol)[\W_]?[1a]", r"(gene|orf|allele|strain|interactor|symbol)[\W_]?[2b]"),
 )
 """What screens call the two sides of a pair."""
+
+_heads_queries = re.compile(r"query|bait|(allele|mutant|mutation)s?$", re.IGNORECASE).match
 
 heads_scores = re.compile(r".*(score|epsilon|ε).*|(gi|eps|interaction)([\W_].*)?|s", re.IGNORECASE).fullmatch
 """Whether a heading is one that screens give to interaction scores."""
@@ -73,6 +75,8 @@ def find_pairing(records: pd.DataFrame, name: str, score: str | None) -> Pairing
     text = records[[column for column in records.columns if column in ends or column in further_text]]
     codes = text.apply(lambda cells: pd.factorize(cells)[0])
     first, second = _ends_that_tell_records_apart(text, codes, ends)
+    if _heads_queries(str(second)) and not _heads_queries(str(first)):
+        first, second = second, first
     return Pairing(_side_of(first, second, text, codes), _side_of(second, first, text, codes), score_column)
 
 
@@ -80,16 +84,29 @@ def _pick_score_column(records: pd.DataFrame, name: str, asked: str | None) -> A
     # With no column of numbers, the third is read all the same, so that the refusal names a faulty cell.
     candidates = numeric_columns(records) or list(records.columns[2:3])
     if asked is not None:
-        if asked not in candidates:
-            raise unknown("column of scores", asked, map(str, candidates))
-        return asked
-    scores = [column for column in candidates if heads_scores(str(column)) and not heads_statistics(str(column))]
+        return column_named(asked, candidates)
+    # One number is enough under such a heading. A faulty cell is then refused, and no other column is read instead.
+    headed = [column for column in records.columns[2:] if _heads_only_scores(str(column))]
+    scores = [column for column in headed if any(map(is_number, records[column]))]
     if len(scores) == 1:
         return scores[0]
     if len(candidates) > 1:
         listed = ", ".join(map(str, candidates))
         raise Refusal(f"{name} has numbers in the columns {listed}; name the scores with --layer (dataset.layer)")
     return candidates[0]
+
+
+def _heads_only_scores(heading: str) -> bool:
+    """A heading such as "GI p-value" or "score SD" is a statistic's."""
+    return bool(heads_scores(heading)) and not heads_statistics(heading)
+
+
+def column_named(asked: str, columns: list[Any]) -> Any:
+    """The columns of a table with no header are named by their numbers."""
+    for column in columns:
+        if str(column) == asked:
+            return column
+    raise unknown("column of scores", asked, map(str, columns))
 
 
 def _count_distinct(codes: pd.DataFrame, *columns: Any) -> int:
@@ -114,10 +131,12 @@ def _ends_that_tell_records_apart(text: pd.DataFrame, codes: pd.DataFrame, usual
 
 
 def _side_of(end: Any, other_end: Any, text: pd.DataFrame, codes: pd.DataFrame) -> tuple[Any, ...]:
-    """The column alone, or a gene and the allele after it if it takes both to tell the mutants apart."""
+    """The column alone, or with the one beside it if it takes both a gene and its allele to tell the mutants apart."""
     columns = [column for column in text if column != other_end]
-    for gene, allele in pairwise(columns):
-        if end not in (gene, allele) or not holds_alleles(text[allele]):
+    place = columns.index(end)
+    for neighbour in (*columns[max(place - 1, 0) : place], *columns[place + 1 : place + 2]):
+        gene, allele = (neighbour, end) if holds_alleles(text[end]) else (end, neighbour)
+        if not holds_alleles(text[allele]) or not text[gene].all():
             continue
         if _count_distinct(codes, gene, allele, other_end) > _count_distinct(codes, end, other_end):
             return gene, allele

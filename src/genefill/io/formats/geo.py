@@ -63,6 +63,10 @@ def read(sheet: Sheet, options: ReadOptions) -> Table:
             "its values are in the series' supplementary files"
         )
 
+    if header[0].startswith('"'):
+        raise Refusal(
+            f"{sheet.name} has whole lines in quotes, as if it was opened as CSV and saved; download it again"
+        )
     if sheet.path is not None:
         require_room_for_text(sheet.path, width=len(header))
     places = _sample_places(without_trailing_blanks(header))

@@ -10,18 +10,17 @@ from dataclasses import replace
 from genefill.io.cells import Numerals, Row, is_value, without_trailing_blanks
 from genefill.io.formats.placement import REMEDY
 from genefill.io.long import table_of_pairs
-from genefill.io.pairing import Pairing
+from genefill.io.pairing import Pairing, column_named
 from genefill.io.read_options import ReadOptions
 from genefill.io.records import read_records
 from genefill.io.sheet import Sheet
 from genefill.io.table import Table
-from genefill.support.errors import unknown
 
 _HEADINGS = (r"query.?strain.?id", r"array.?strain.?id", r"(adjusted.)?genetic.interaction.score.*")
 """The ends and the score in 2016's header, with any character between the words, as R and pandas change them."""
 
 _WIDTHS_OF_2010 = (13, 7)
-"""The raw file has no header. It starts with each strain's ORF and name, then ε, its deviation and its p-value."""
+"""The raw file and its extracts have no header. They start with each strain's ORF and name, and then ε."""
 
 _PAIRING_OF_2010 = Pairing(rows=(0,), columns=(2,), score=4)
 
@@ -31,8 +30,9 @@ _is_strain = re.compile(r"(Y[A-P][LR]\d{3}[WC]|Q\d{4}).*", re.IGNORECASE).fullma
 def recognises(sheet: Sheet) -> bool:
     if any(_headings_in(row) for row in sheet.head):
         return True
-    rows = [without_trailing_blanks(row) for row in sheet.head if sum(map(bool, row)) > 1]
-    return bool(rows) and all(map(_is_record_of_2010, rows)) and _cross_different_genes(rows)
+    rows = [row for row in map(without_trailing_blanks, sheet.head) if sum(map(bool, row)) > 1]
+    records = [row for row in rows if _is_record_of_2010(row)]
+    return len(records) > len(rows) / 2 and _are_crosses(records) and not _has_header(rows)
 
 
 def _headings_in(row: Row) -> list[str]:
@@ -47,15 +47,22 @@ def _headings_in(row: Row) -> list[str]:
 
 
 def _is_record_of_2010(row: Row) -> bool:
-    if not min(_WIDTHS_OF_2010) <= len(row) <= max(_WIDTHS_OF_2010):
+    if len(row) not in _WIDTHS_OF_2010:
         return False
     has_strains = bool(_is_strain(row[0]) and _is_strain(row[2]))
     return has_strains and not is_value(row[3]) and all(is_value(cell) for cell in row[4:] if cell)
 
 
-def _cross_different_genes(records: list[Row]) -> bool:
-    """A matrix with a second column of ORFs has the same gene in both, and a cross has two."""
-    return any(row[0] != row[2] for row in records)
+def _are_crosses(records: list[Row]) -> bool:
+    """A matrix may have two columns of ORFs too, but it has each gene once."""
+    queries = {row[0] for row in records}
+    arrays = {row[2] for row in records}
+    return min(len(queries), len(arrays)) <= len(records) / 2 and any(row[0] != row[2] for row in records)
+
+
+def _has_header(rows: list[Row]) -> bool:
+    """With headings of its own, it is a plain long table, whose columns may be in any order."""
+    return any(len(row) in _WIDTHS_OF_2010 and not any(map(is_value, row)) for row in rows)
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Table:
@@ -65,9 +72,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Table:
         query, array, score = headings
         pairing = Pairing((query,), (array,), score)
     if options.layer is not None:
-        if options.layer not in records.columns:
-            raise unknown("column of scores", options.layer, map(str, records.columns))
-        pairing = pairing._replace(score=options.layer)
+        pairing = pairing._replace(score=column_named(options.layer, list(records.columns)))
     numerals = Numerals(sheet.separator, options.missing, REMEDY)
     table = table_of_pairs(records, pairing, sheet.name, numerals, may_fold=False)
     return replace(table, separator=sheet.separator, format="an SGA pair file", kind="interactions")

@@ -62,7 +62,8 @@ def read(sheet: Sheet, options: ReadOptions) -> Table:
 
     first_place = _gene_boundary(header) or _first_array_place(header, id_place, [top[line] for line in boundaries])
     label_place = _label_place(range(id_place, first_place), set(header[first_place:]), top[start:])
-    placement = Placement("a TreeView table", header_line, start, label_place, list(range(first_place, len(header))))
+    places = list(range(first_place, len(header)))
+    placement = Placement("a TreeView table", header_line, start, label_place, places, may_have_footer=True)
     has_array_leaves = any(top[line][0].upper() == "AID" for line in boundaries)
     own_suffix = CDT if has_gene_leaves or has_array_leaves else PCL
     return replace(read_placed(sheet, placement, options), own_suffix=own_suffix)
