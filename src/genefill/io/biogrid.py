@@ -12,6 +12,7 @@ import pandas as pd
 
 from genefill.data.labels import Aliases, aliases_of
 from genefill.io.cells import Row, Rows
+from genefill.io.delimited import split_lines
 from genefill.io.edges import Edges, is_genetic, note_on_genetic_rows
 from genefill.io.opening import lines_of
 from genefill.io.sheet import Sheet
@@ -40,6 +41,8 @@ _PLACES_WITHOUT_HEADER = {
 }
 """TAB 2 and TAB 3 agree on these. A file has no header once it has been through grep."""
 
+_TYPES = {"physical", "genetic"}
+
 _NO_VALUE = ("-", "N/A", "NA")
 
 _LEAST_SHARE_OF_ORGANISM = 0.9
@@ -66,8 +69,7 @@ def read_biogrid(sheet: Sheet) -> Edges:
     repeats_header = evidence.isin([cell for cell in evidence.unique() if _letters(cell) in _EVIDENCE_HEADINGS])
     records = records[~repeats_header]
     records = records.mask(records.isin(_NO_VALUE), "")
-    if (records["evidence"] == "").any():
-        raise Refusal(f"{sheet.name} has rows with no experimental system, so they could be physical or genetic")
+    _refuse_unclear_evidence(records["evidence"], sheet.name)
 
     genetic = is_genetic(records["evidence"])
     notes = note_on_genetic_rows(genetic)
@@ -96,7 +98,7 @@ def _layout(head: Rows) -> tuple[int, dict[str, int]] | None:
         if "evidence" in places and any({f"{name}_a", f"{name}_b"} <= set(places) for name in _NAMES):
             return position + 1, places
         is_wide_enough = len(row) > max(_PLACES_WITHOUT_HEADER.values())
-        if is_wide_enough and row[0].isdigit() and row[_PLACES_WITHOUT_HEADER["evidence"]] in ("physical", "genetic"):
+        if is_wide_enough and row[0].isdigit() and row[_PLACES_WITHOUT_HEADER["evidence"]] in _TYPES:
             return position, _PLACES_WITHOUT_HEADER
     return None
 
@@ -129,10 +131,24 @@ def _picked_cells(sheet: Sheet, start: int, places: list[int]) -> Iterator[Row]:
 
 
 def _rows(sheet: Sheet) -> Iterable[Row]:
-    """BioGRID quotes nothing, so a quotation mark in a curator's remark must not swallow the lines after it."""
     if sheet.path is None or sheet.separator != "\t":
         return sheet.rows()
-    return (line.split("\t") for line in lines_of(sheet.path))
+    return map(_cells_of, lines_of(sheet.path))
+
+
+def _cells_of(line: str) -> Row:
+    """A spreadsheet's quotes come in pairs. A lone one in a curator's remark must not swallow what follows it."""
+    if '"' in line and line.count('"') % 2 == 0:
+        return next(split_lines([line], "\t"))
+    return line.split("\t")
+
+
+def _refuse_unclear_evidence(evidence: pd.Series, name: str) -> None:
+    """A row whose type is empty, or whose cells have shifted, might be genetic."""
+    words = {cell.lower() for cell in evidence.unique()}
+    unclear = words - _TYPES if words & _TYPES else words & {""}
+    if unclear:
+        raise Refusal(f"{name} has a row whose experimental system is {min(unclear)!r}: neither physical nor genetic")
 
 
 def _within_one_organism(records: pd.DataFrame, name: str) -> pd.Series:
