@@ -209,3 +209,9 @@ def test_links_that_could_mislead_are_refused():
 def test_a_file_with_no_link_is_refused(read, text, name):
     with pytest.raises(Refusal):
         read(saved(text, name))
+
+
+@pytest.mark.parametrize("text", ["from,weight\nA,0.5\nB,0.25\n", "from,to,weight\nA,,0.5\nB,,0.25\nC,,2\n"])
+def test_a_list_that_lost_a_column_of_genes_is_refused(text):
+    with pytest.raises(Refusal, match=r"two (columns of )?genes"):
+        read_network(saved(text, "n.csv"))

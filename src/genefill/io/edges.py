@@ -109,6 +109,9 @@ def from_edge_list(records: pd.DataFrame, name: str, weight: str | None) -> Edge
         raise Refusal(f"{name} has no link{', other than genetic interactions' if genetic.any() else ''}")
     records = _with_source_first(with_ends_first(records[~genetic].reset_index(drop=True)))
     table = pd.DataFrame({"source": without_taxon(records.iloc[:, 0]), "target": without_taxon(records.iloc[:, 1])})
+    for end in table:
+        if table[end][:_SAMPLED_ROWS].str.fullmatch(r"-?\d*[.,]\d+").mean() > 0.5:
+            raise Refusal(f"{name} needs two columns of genes, and has fractions in the place of one")
 
     candidates = _weight_candidates(records)
     chosen = _pick_weight(list(candidates), name, weight)

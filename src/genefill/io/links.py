@@ -135,6 +135,8 @@ def read_network(source: Any) -> Prior:
 
 def _as_network(links: Links) -> Network:
     table, weight_name, aliases, notes = links.edges()
+    if weight_name == ADJACENCY_CELL and table["source"].nunique() == 1:
+        raise Refusal("the network has one column of genes and one of numbers; a link needs two genes")
     if weight_name is None:
         table = table.assign(weight=1.0)
     elif _names_p_values(weight_name):
