@@ -11,8 +11,12 @@ from genefill.solvers.registry import named_solver, solver_configs
 from genefill.support.options import locate
 from genefill.testing import check_solver
 
+ADAPTERS = ("command", "sklearn")
+"""They have no method of their own, and test_adapters.py checks them."""
+OWN_SOLVERS = [name for name in solver_configs() if name not in ADAPTERS]
 
-@pytest.mark.parametrize("name", solver_configs())
+
+@pytest.mark.parametrize("name", OWN_SOLVERS)
 def test_contract(name):
     check_solver(name)
 
@@ -31,7 +35,7 @@ def test_the_contract_covers_the_five_papers_on_each_kind(name):
     assert set(named_solver(name).kinds) == {"interactions", "expression", *counts}
 
 
-@pytest.mark.parametrize("name", solver_configs())
+@pytest.mark.parametrize("name", OWN_SOLVERS)
 def test_yaml_repeats_the_defaults(name):
     target = locate("solver", solver_configs()[name])
     assert named_solver(name) == target()

@@ -60,6 +60,7 @@ class Fit:
             held-out error that chose among them. Runs record it as validation.csv.
         tables, diagnostics: Anything else worth keeping. Runs record them as CSV files and as metrics, and no
             other code reads them.
+        logs: Text by name, such as what a program printed. Runs record each as NAME.txt.
         notes: Sentences that the user should read.
     """
 
@@ -78,6 +79,7 @@ class Fit:
     tuning: pd.DataFrame | None = None
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     diagnostics: Mapping[str, float] = field(default_factory=dict)
+    logs: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
 

@@ -9,7 +9,7 @@ from scipy import special
 from genefill.data.dataset import Dataset
 from genefill.data.layout import Turn
 from genefill.support.errors import NotApplicable
-from genefill.support.options import Count, Seed, build, packaged_config
+from genefill.support.options import Count, Seed, build, named_config
 from genefill.support.randomness import generator
 
 Disguise = Literal["none", "intensities", "proportions", "one_unit", "many_units", "outliers"]
@@ -63,7 +63,7 @@ class Disguised:
     seed: Seed = 0
 
     def load(self) -> Dataset:
-        dataset = build("dataset", packaged_config("dataset", self.original)).load()
+        dataset = build("dataset", named_config("dataset", self.original)).load()
         if dataset.kind == "counts":
             raise NotApplicable(f"only real values can be disguised, and {self.original} is counts")
         rng = generator(self.seed, "disguise")

@@ -7,7 +7,7 @@ from genefill.data.dataset import Kind, Matrix
 from genefill.data.fit import MOST_DRAWS
 from genefill.data.priors import BINDING
 from genefill.io.inputs import Input, examples
-from genefill.solvers.base import Solver, name_of, priors_for
+from genefill.solvers.base import Solver, dependencies_of, name_of, priors_for
 from genefill.solvers.selection.solver import holes_of
 from genefill.solvers.wrappers.scaled import Scaled, scale_of
 from genefill.support.errors import NotApplicable, Refusal
@@ -79,6 +79,8 @@ def check_applies(solver: Solver, source: Input) -> None:
         if _takes_only_counts(solver):
             reason += "; if it is counts, say so with --kind (dataset.kind)"
         raise NotApplicable(reason)
+
+    dependencies_of(solver)  # which refuses a program that isn't installed
 
     orientation_matters = dataset.kind == "counts" or getattr(solver, "oriented", False)
     if source.orientation_guessed and orientation_matters:

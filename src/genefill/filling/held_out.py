@@ -14,10 +14,10 @@ from genefill.filling.reach import unreached
 from genefill.missingness import Holdout
 from genefill.numerics.levels import fit_levels
 from genefill.numerics.scale import WorkingScale
-from genefill.scoring.entries import accuracy
 from genefill.solvers.base import Solver, solve
 from genefill.solvers.baselines.controls import Mean
 from genefill.support.errors import Refusal
+from genefill.validation.accuracy import accuracy
 
 FEWEST_ENTRIES = 30
 FEWEST_GROUPS = 10

@@ -21,12 +21,16 @@ from genefill.scoring.base import Printed, Scorer, Scores, Trial
 from genefill.scoring.selection import select, truths_read
 from genefill.solvers.base import Solver, priors_for
 from genefill.solvers.wrappers.scaled import scale_of
-from genefill.support.errors import Refusal
-from genefill.support.options import build, import_from
+from genefill.support.config_folder import use_config_folder
+from genefill.support.errors import ProgramFailed, Refusal
+from genefill.support.options import build
 from genefill.tracking import tag_names
 
 if TYPE_CHECKING:
     from genefill.tracking.recording import Recording
+
+Writers = dict[str, Callable[[Path], None]]
+"""A function to write each of a run's files, by the file's name."""
 
 FIT_ONLY = Mode(fills_holes=False, allows_unused_priors=True)
 """For a run that is scored on hidden entries, or whose solver gives no estimate."""
@@ -77,7 +81,7 @@ def load(config: Mapping[str, Any]) -> Input:
 
 
 def set_up(job: Job, load: Callable[[Mapping[str, Any]], Input] = load) -> Setup:
-    import_from(job.config_dir)
+    use_config_folder(job.config_dir)
     pattern = build("missingness", job.config["missingness"])
     solver = build("solver", job.config["solver"])
     source = load(job.config["dataset"])
@@ -125,12 +129,13 @@ def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: 
     checksums |= {tag_names.TRUTH + name: checksum(truth) for name, truth in setup.dataset.truths.items()}
     recording.log(params=job.params, tags=checksums)
     recording.log_dataset(job.dataset_name, setup.dataset.checksum)
-    if holdout is None and "estimate" in setup.solver.outputs:
-        filling, files = _fill_own_holes(setup, folder)
-    else:
-        mode = replace(FIT_ONLY, assesses=_needs_assessment(setup))
-        filling = fill(setup.solver, setup.source.changed(values=problem.values), mode, problem.seed)
-        files = {}
+    try:
+        filling, files = _solve(setup, problem, holdout, folder)
+    except ProgramFailed as failure:
+        recording.attach([run_folder.save_log(folder, "output", failure.output)])
+        raise
+    for name, text in filling.fit.logs.items():
+        run_folder.save_log(folder, name, text)
     scores = _score(setup, filling, holdout) | Scores(files=files)
 
     run_folder.save(folder, job.config, scores, job.figures)
@@ -144,8 +149,14 @@ def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: 
     return Result(job.title, data, recording.run_id, folder, dict(scores.metrics), dict(fit.chosen), notes)
 
 
-def _fill_own_holes(setup: Setup, folder: Path) -> tuple[Filling, dict[str, Callable[[Path], None]]]:
-    """The filling, and a function to write each of its files, by name."""
+def _solve(setup: Setup, problem: Problem, holdout: Holdout | None, folder: Path) -> tuple[Filling, Writers]:
+    if holdout is None and "estimate" in setup.solver.outputs:
+        return _fill_own_holes(setup, folder)
+    mode = replace(FIT_ONLY, assesses=_needs_assessment(setup))
+    return fill(setup.solver, setup.source.changed(values=problem.values), mode, problem.seed), {}
+
+
+def _fill_own_holes(setup: Setup, folder: Path) -> tuple[Filling, Writers]:
     is_counts = setup.dataset.kind == "counts"
     destination = Destination(folder / ("completed.h5ad" if is_counts else "completed.tsv"))
     intervals = "lower" in setup.solver.outputs and not is_counts

@@ -42,6 +42,13 @@ def save(folder: Path, config: Mapping[str, Any], scores: Scores, figures: bool)
             drawn(draw).savefig(folder / f"{slug(name)}.png", dpi=FIGURE_DPI)
 
 
+def save_log(folder: Path, name: str, text: str) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{slug(name)}.txt"
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
 def drawn(draw: Callable[["Figure"], None]) -> "Figure":
     """A new figure that `draw` has drawn on. Labels come from users' files, so a "$" in one starts no formula."""
     import matplotlib

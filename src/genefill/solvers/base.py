@@ -1,6 +1,7 @@
 """What a solver is, and the one way to call it."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -34,6 +35,8 @@ class Solver(Protocol):
             data and no prior gets the `mean` control's estimate, unless the fit has intervals or draws.
         uninformed: A method that gives a problem's `Lines` that it has nothing to go on for, if its priors may know
             a gene and yet not help it.
+        dependencies: A method that lists what else decides its result: the paths of files, and the versions of
+            programs. It raises `NotApplicable` if one isn't installed.
     """
 
     @property
@@ -47,6 +50,10 @@ class Solver(Protocol):
 
 def name_of(solver: Solver) -> str:
     return type(solver).__name__
+
+
+def dependencies_of(solver: Solver) -> list[Path | str]:
+    return solver.dependencies() if hasattr(solver, "dependencies") else []
 
 
 def priors_for(solver: Solver, matrix: Matrix) -> list[str]:

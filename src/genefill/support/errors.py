@@ -15,6 +15,14 @@ class NotApplicable(Refusal):
     """A dataset, pattern and solver that are each fine but don't go together. Sweeps skip these."""
 
 
+class ProgramFailed(Refusal):
+    """Another program failed. A run keeps all that it printed."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> Refusal:
     """The refusal of a name that isn't among `known`, with the nearest spelling or else all of them."""
     known = sorted(known)

@@ -1,18 +1,21 @@
 """Build a dataset, pattern, solver or scorer from its options, which its type annotations check."""
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Annotated, Any, NamedTuple, get_type_hints
+from typing import Annotated, Any, NamedTuple, cast, get_type_hints
 
 import yaml
 from pydantic import BeforeValidator, Field, PydanticUserError, TypeAdapter, ValidationError
 
+from genefill.support.config_folder import config_folders
 from genefill.support.errors import Refusal, one_line, unknown
+
+HYDRA_KEYS = {"_target_", "_args_", "_partial_", "_recursive_", "_convert_"}
+"""The keys of a config that say how to build it, and are no options. Configs are plain data, so need no converting."""
 
 
 def _refuse_boolean(value: Any) -> Any:
@@ -74,42 +77,62 @@ def _signature(target: Callable[..., Any]) -> _Signature:
     except NameError:
         # A plug-in may annotate with names that it imports only for type checkers. Its options go unchecked.
         types = {}
-    return _Signature(inspect.signature(target).parameters, types)
+    try:
+        return _Signature(inspect.signature(target).parameters, types)
+    except ValueError:
+        # A function written in C may have no signature, and then checks its arguments itself.
+        return _Signature({"options": inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)}, {})
 
 
 def locate(group: str, config: Mapping[str, Any]) -> Any:
     """The class that a config's `_target_` names."""
     if "_target_" not in config:
         raise Refusal(f"the {group} config needs `_target_`, the import path of its class")
+    if str(config["_target_"]).endswith(".IterativeImputer"):
+        resolve_name("sklearn.experimental.enable_iterative_imputer")  # scikit-learn hides the class until then
     try:
         return resolve_name(config["_target_"])
     except (ImportError, AttributeError, SyntaxError, ValueError) as error:
         raise Refusal(f"can't import {group} {config['_target_']}: {one_line(error)}") from None
 
 
-def import_from(folder: Path | None) -> None:
-    """Let `_target_` name a module in the user's config folder."""
-    if folder and str(folder) not in sys.path:
-        sys.path.append(str(folder))
-
-
 def option_names(group: str, config: Mapping[str, Any]) -> set[str]:
     """The options that a config sets, and those that its class takes besides."""
     parameters = _signature(locate(group, config)).parameters
-    return {*parameters, *config} - {"_target_"}
+    return {*parameters, *config} - HYDRA_KEYS
 
 
 def build(group: str, config: Mapping[str, Any]) -> Any:
-    """Call the config's `_target_` with its other keys. `group` names the options in refusals."""
+    """Call the config's `_target_` with its other keys. `group` names the options in refusals.
+
+    As in Hydra, an option that has a `_target_` of its own is built first, unless `_recursive_` is false. `_args_`
+    are passed by position, and with `_partial_` the call is left for later. A class that builds some of its options
+    itself lists them in `takes_configs`.
+    """
     target = locate(group, config)
     signature = _signature(target)
-    options = {name: value for name, value in config.items() if name != "_target_"}
+    options = {name: value for name, value in config.items() if name not in HYDRA_KEYS}
     for name, value in options.items():
         if not signature.accepts(name):
             raise unknown(f"{group} option", name, signature.parameters)
+        if config.get("_recursive_", True) and name not in getattr(target, "takes_configs", ()):
+            options[name] = _with_targets_built(f"{group}.{name}", value)
         if name in signature.types:
-            options[name] = checked(f"{group}.{name}", value, signature.types[name])
-    return target(**options)
+            options[name] = checked(f"{group}.{name}", options[name], signature.types[name])
+    arguments = _with_targets_built(group, config.get("_args_", []))
+    if config.get("_partial_"):
+        return partial(target, *arguments, **options)
+    return target(*arguments, **options)
+
+
+def _with_targets_built(name: str, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_with_targets_built(name, item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "_target_" in value:
+        return build(name, value)
+    return {key: _with_targets_built(f"{name}.{key}", item) for key, item in value.items()}
 
 
 @cache
@@ -122,8 +145,20 @@ def packaged_configs(group: str) -> dict[str, dict[str, Any]]:
     return configs
 
 
-def packaged_config(group: str, name: str) -> dict[str, Any]:
-    configs = packaged_configs(group)
-    if name not in configs:
-        raise unknown(group, name, configs)
-    return configs[name]
+def named_config(group: str, name: str) -> dict[str, Any]:
+    """The config of this name in the user's folder, or else in the package."""
+    for folder in config_folders():
+        path = folder / group / f"{name}.yaml"
+        if path.is_file():
+            return _read_config(path)
+    known = [path.stem for folder in config_folders() for path in (folder / group).glob("*.yaml")]
+    raise unknown(group, name, set(known))
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    text = path.read_text(encoding="utf-8")
+    if "${" not in text:
+        return yaml.safe_load(text)
+    from omegaconf import OmegaConf  # slow to import, and only an interpolation needs it
+
+    return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.create(text), resolve=True))

@@ -8,7 +8,7 @@ from scipy import special
 from genefill import Dataset
 from genefill.solvers.selection.design import unscreened_blocks
 from genefill.solvers.selection.layout import Layout
-from genefill.support.options import build, packaged_config
+from genefill.support.options import build, named_config
 
 seeds = st.integers(0, 1000)
 
@@ -18,7 +18,7 @@ def evidence_of(values, holes):
 
 
 def published(name):
-    return build("dataset", packaged_config("dataset", name)).load().problem()
+    return build("dataset", named_config("dataset", name)).load().problem()
 
 
 @given(seeds, st.sampled_from([0, 0.3, 1]), st.booleans())

@@ -17,8 +17,9 @@ from genefill.runs.hydra.adapter import Loader, Override
 from genefill.runs.hydra.overrides import OverrideParser, key_parts
 from genefill.runs.job import DEFAULT_EXPERIMENT, GROUPS, Job
 from genefill.runs.titles import titled
+from genefill.support.config_folder import use_config_folder
 from genefill.support.errors import Refusal, unknown
-from genefill.support.options import Seed, checked, import_from, option_names
+from genefill.support.options import Seed, checked, option_names
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Composer:
         self.folder = Path(config_dir).expanduser().resolve() if config_dir else None
         if self.folder and not self.folder.is_dir():
             raise Refusal(f"the config folder {config_dir} does not exist")
-        import_from(self.folder)
+        use_config_folder(self.folder)
         self.choices = groups.find_choices(self.folder)
         groups.register(self.choices, self.folder)
         self._loader = Loader(groups.PACKAGED_CONFIGS)

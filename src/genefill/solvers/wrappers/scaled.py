@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from genefill.data.dataset import Lines, Problem
+from genefill.data.dataset import Problem
 from genefill.data.fit import Draws, Fit
 from genefill.numerics.levels import fit_levels
 from genefill.numerics.scale import Scale, WorkingScale
 from genefill.solvers.base import REAL_VALUED, Solver
 from genefill.solvers.registry import named_solver
+from genefill.solvers.wrappers.wrapper import Wrapper
 from genefill.support.display import listed, number
 
 
 @dataclass(frozen=True)
-class Scaled:
+class Scaled(Wrapper):
     """Another solver, given the preprocessing that an expert would do.
 
     With t the transform, and a and b each line's change of units, the solver is fitted to::
@@ -28,7 +29,7 @@ class Scaled:
     without the gross outliers. Its estimate and interval are taken back, and kept within the values' natural bounds.
 
     Args:
-        solver: A packaged solver's name, or in Python a solver. Its options refer to the working scale.
+        solver: A solver's name, its config, or in Python a solver. Its options refer to the working scale.
         scale: The transform: "linear", "log" or "logit". "auto" chooses it from the data.
         options: The named solver's options.
 
@@ -43,6 +44,8 @@ class Scaled:
     scale: Scale = "auto"
     options: dict[str, Any] | None = None
 
+    takes_configs = ("options",)
+
     @cached_property
     def inner(self) -> Solver:
         return named_solver(self.solver, **(self.options or {})) if isinstance(self.solver, str) else self.solver
@@ -50,30 +53,6 @@ class Scaled:
     @property
     def kinds(self) -> tuple[str, ...]:
         return tuple(kind for kind in self.inner.kinds if kind in REAL_VALUED)
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return self.inner.outputs
-
-    @property
-    def priors(self) -> tuple[str, ...]:
-        return getattr(self.inner, "priors", ())
-
-    @property
-    def networks(self) -> tuple[str, ...] | None:
-        return getattr(self.inner, "networks", None)
-
-    @property
-    def oriented(self) -> bool:
-        return getattr(self.inner, "oriented", False)
-
-    @property
-    def is_a_rule(self) -> bool:
-        return getattr(self.inner, "is_a_rule", False)
-
-    @property
-    def uninformed(self) -> Callable[[Problem], Lines] | None:
-        return getattr(self.inner, "uninformed", None)
 
     @property
     def working_scale(self) -> Scale:
