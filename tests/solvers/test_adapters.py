@@ -203,3 +203,8 @@ def test_counts_are_tuned_on_held_out_molecules():
 def test_a_faulty_space_is_refused_before_any_fit(options, cause):
     with pytest.raises(genefill.Refusal, match=cause):
         named_solver("tuned", **options)
+
+
+def test_a_script_is_tuned_by_the_name_of_its_yaml(mine, runs):
+    overrides = ["solver=tuned", "solver.solver=script", "++solver.space={options:{level:[0,50]}}", *SMALL]
+    assert genefill.run(overrides, config_dir=mine).chosen == {"options.level": 0}

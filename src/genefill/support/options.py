@@ -150,15 +150,21 @@ def named_config(group: str, name: str) -> dict[str, Any]:
     for folder in config_folders():
         path = folder / group / f"{name}.yaml"
         if path.is_file():
-            return _read_config(path)
+            return _read_config(group, path)
     known = [path.stem for folder in config_folders() for path in (folder / group).glob("*.yaml")]
     raise unknown(group, name, set(known))
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def _read_config(group: str, path: Path) -> dict[str, Any]:
+    """With the configs that its `defaults` name merged under it, and its interpolations resolved."""
     text = path.read_text(encoding="utf-8")
-    if "${" not in text:
-        return yaml.safe_load(text)
-    from omegaconf import OmegaConf  # slow to import, and only an interpolation needs it
+    config = yaml.safe_load(text) or {}
+    if "defaults" not in config and "${" not in text:
+        return config
+    from omegaconf import OmegaConf  # slow to import, and a plain config has no need of it
 
-    return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.create(text), resolve=True))
+    names = [name for name in config.pop("defaults", []) if name != "_self_"]
+    if not all(isinstance(name, str) for name in names):
+        raise Refusal(f"{path}: where a {group} is given by its name, its `defaults` can list only other names")
+    bases = [named_config(group, name.removeprefix(f"/{group}/").partition("@")[0]) for name in names]
+    return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.merge(*bases, config), resolve=True))
