@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from genefill.io.file import File
+from genefill.io.formats import sga
 from genefill.support.errors import Refusal
 
 ORFS = [f"YAL{number:03}W" for number in range(1, 71)]
@@ -34,8 +35,8 @@ def saved(rows, header=None):
     return Path("pairs.txt")
 
 
-def assert_screen(path, expected):
-    dataset = File(path).load()
+def assert_screen(path, expected, kind=None):
+    dataset = File(path, kind).load()
     assert (dataset.kind, dataset.symmetric, dataset.shape) == ("interactions", False, expected.shape)
     found = dataset.in_input_layout(dataset.values).loc[expected.index, expected.columns]
     np.testing.assert_array_equal(found, expected)
@@ -93,7 +94,7 @@ def test_two_columns_of_scores_are_not_chosen_between():
 
 @pytest.mark.parametrize("mutants_in", ["rows", "columns"])
 def test_a_wide_screen_of_point_mutants(mutants_in):
-    matrix = scores([f"{gene.lower()}-{allele}" for gene, allele in MUTANTS], ORFS)
+    matrix = scores([f"{gene.lower()}-{allele}" for gene, allele in MUTANTS], [f"{orf} - DELETION" for orf in ORFS])
     matrix = matrix if mutants_in == "rows" else matrix.T
     matrix.to_csv("screen.csv")
     assert_screen(Path("screen.csv"), matrix)
@@ -102,7 +103,7 @@ def test_a_wide_screen_of_point_mutants(mutants_in):
 def test_a_wide_screen_with_genes_and_alleles_apart():
     matrix = scores([" - ".join(mutant) for mutant in MUTANTS], ORFS)
     rows = [[*mutant, *values] for mutant, values in zip(MUTANTS, matrix.to_numpy(), strict=True)]
-    assert_screen(saved(rows, ["Gene", "Mutation", *ORFS]), matrix)
+    assert_screen(saved(rows, ["Gene", "Mutation", *ORFS]), matrix, "interactions")
 
 
 def test_a_long_screen_with_genes_and_alleles_apart(cli):
@@ -114,9 +115,18 @@ def test_a_long_screen_with_genes_and_alleles_apart(cli):
     assert Path("pairs.filled.txt").read_text().splitlines()[-1].startswith("RPB1\tE1103G\tYAL001W\t")
 
 
-def test_samples_whose_names_resemble_substitutions_stay_expression():
-    scores(ORFS, ["S1A", "S2A", "S3A", "T1A", "T2A"]).to_csv("ratios.csv")
+@pytest.mark.parametrize("samples", ["S1A S2A S3A T1A T2A", "WT R175H G245S Y220C V157F", "T47D C33A H69V A549"])
+def test_a_few_samples_named_like_mutants_stay_expression(samples):
+    scores(ORFS, samples.split()).to_csv("ratios.csv")
     assert File(Path("ratios.csv")).load().kind == "expression"
+
+
+@pytest.mark.parametrize("kind", ["expression", "interactions"])
+def test_many_mutants_against_plain_genes_could_be_either_kind(kind):
+    scores(ORFS, [f"rpb1-{residue}{place}A" for residue in "HEK" for place in range(1, 5)]).to_csv("either.csv")
+    with pytest.raises(Refusal, match=f"--kind {kind}"):
+        File(Path("either.csv")).load()
+    assert File(Path("either.csv"), kind).load().kind == kind
 
 
 def test_a_list_of_every_pair_has_nothing_to_fill(cli):
@@ -130,3 +140,10 @@ def test_a_faulty_column_of_scores_is_not_passed_over_for_its_p_values():
     rows = [[ORFS[q], ORFS[a], f"{score}*" if a else score, 0.5] for q, a, score in records(scores(ORFS[:3], ORFS[:9]))]
     with pytest.raises(Refusal, match="is not a finite number"):
         File(saved(rows, ["gene1", "gene2", "score", "pvalue"])).load()
+
+
+def test_a_wide_matrix_is_not_searched_for_the_headings_of_pairs(monkeypatch):
+    monkeypatch.setattr(sga, "_headings_in", lambda row: pytest.fail("a row was searched"))
+    matrix = scores(ORFS[:3], [f"s{number}" for number in range(200)])
+    matrix.to_csv("wide.csv")
+    assert File(Path("wide.csv")).read().table.frame.shape == matrix.shape

@@ -100,7 +100,7 @@ class File:
 
     def _from_table(self, table: Table, priors: Mapping[str, Prior]) -> Input:
         if self.kind in (None, "interactions"):
-            table = as_screen_if_one(table)
+            table = as_screen_if_one(table, str(self.path), said_to_be=self.kind is not None)
         frame = table.matrix
         frame = frame.set_axis(spelled_as_rows(frame.columns, frame.index), axis="columns")
         kind = self.kind or table.kind

@@ -1,6 +1,7 @@
 """Point-mutant E-MAPs (Braberg et al. 2013): many alleles of a few genes, each crossed with a library.
 
-They come as plain tables, wide or long. No label need be on both axes, so it is the alleles that show the screen.
+They come as plain tables, wide or long. No label need be on both axes, and the expression of mutants is labelled
+much the same, so only a library of knockouts shows the screen for certain.
 """
 
 import re
@@ -12,6 +13,7 @@ import pandas as pd
 
 from genefill.io.orientation import look_like_samples
 from genefill.io.table import Table
+from genefill.support.errors import Refusal
 
 ALLELE_JOINER = " - "
 """What stands between a gene and its allele in an E-MAP's labels, as in "CDC19 - DAMP"."""
@@ -23,6 +25,14 @@ _find_substitution = re.compile(rf"(?<![A-Z])({_RESIDUE})([1-9]\d{{0,3}})(?:{_RE
 
 _FEWEST_RESIDUES = 3
 """Samples named S1A, S2A and T1A read as substitutions too, but of fewer kinds of residue than a screen has."""
+
+_FEWEST_IN_A_SCREEN = 10
+"""Fewer mutants than this are the samples of an expression study, or cell lines such as T47D and C33A."""
+
+_find_knockout = re.compile(r"Δ|∆|[\W_](deletion|del|damp|dma\d+|tsa\d+)$", re.IGNORECASE).search
+"""How a library's strains are labelled, as in "PSK1 - DELETION", pho85Δ or YAL002W_dma23."""
+
+_heads_a_library = re.compile(r"library|array.?(strain|orf|gene)|deletion|knock.?out", re.IGNORECASE).search
 
 _heads_alleles = re.compile(r"allele|mutation|mutant(?!.*fit)|variant|substitution", re.IGNORECASE).search
 
@@ -43,19 +53,34 @@ def with_alleles(genes: pd.Series, alleles: pd.Series) -> pd.Series:
     return genes.where(alleles == "", genes + ALLELE_JOINER + alleles)
 
 
-def as_screen_if_one(table: Table) -> Table:
-    """A table of signed scores with point mutants on one axis and no samples on the other holds interactions."""
+def as_screen_if_one(table: Table, name: str, said_to_be: bool) -> Table:
+    """Signed scores with point mutants on one axis hold interactions if the other is a library, or the user says so.
+
+    Against plain genes they could as well be the mutants' expression, so the user is asked.
+    """
     is_one_tools_report = table.format is not None and table.own_suffix is None
     if table.kind is not None or is_one_tools_report:
         return table
-    screen = _labelled_by_allele(table)
-    rows, columns = screen.frame.axes
-    has_mutant_rows = are_point_mutants(rows) and not look_like_samples(columns)
-    has_mutant_columns = are_point_mutants(columns) and not look_like_samples(rows)
-    if not (has_mutant_rows or has_mutant_columns) or not np.any(screen.frame.to_numpy() < 0):
+    screen = replace(_labelled_by_allele(table), kind="interactions")
+    mutants, library = screen.frame.axes
+    if not are_point_mutants(mutants):
+        mutants, library = library, mutants
+    if not are_point_mutants(mutants) or look_like_samples(library) or not np.any(screen.frame.to_numpy() < 0):
         return table
-    note = "the labels show a screen of point mutants × a library; if these aren't interactions, say --kind expression"
-    return replace(screen, kind="interactions", notes=(*table.notes, note))
+    if said_to_be:
+        return screen
+    if _are_knockouts(library) or any(_heads_a_library(str(heading)) for end in table.ends for heading in end):
+        return replace(screen, notes=(*table.notes, "the labels show a screen of point mutants × a library"))
+    if len(mutants) < _FEWEST_IN_A_SCREEN or library.isin(mutants).any():
+        return table
+    raise Refusal(
+        f"{name} has point mutants on one axis and genes on the other; say --kind interactions if it is a screen "
+        "against a library, or --kind expression if it is the mutants' expression (dataset.kind)"
+    )
+
+
+def _are_knockouts(labels: pd.Index) -> bool:
+    return sum(1 for label in labels if _find_knockout(str(label))) > len(labels) / 2
 
 
 def _labelled_by_allele(table: Table) -> Table:

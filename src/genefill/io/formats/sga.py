@@ -22,15 +22,21 @@ _HEADINGS = (r"query.?strain.?id", r"array.?strain.?id", r"(adjusted.)?genetic.i
 _WIDTHS_OF_2010 = (13, 7)
 """The raw file and its extracts have no header. They start with each strain's ORF and name, and then ε."""
 
+_MOST_COLUMNS = 100
+"""A pair file has a dozen columns, and users add some. A wider row is a matrix's, and isn't searched for headings."""
+
 _PAIRING_OF_2010 = Pairing(rows=(0,), columns=(2,), score=4)
 
 _is_strain = re.compile(r"(Y[A-P][LR]\d{3}[WC]|Q\d{4}).*", re.IGNORECASE).fullmatch
 
 
 def recognises(sheet: Sheet) -> bool:
-    if any(_headings_in(row) for row in sheet.head):
+    if any(any(row[_MOST_COLUMNS:]) for row in sheet.head):
+        return False
+    rows = [without_trailing_blanks(row[:_MOST_COLUMNS]) for row in sheet.head]
+    if any(_headings_in(row) for row in rows):
         return True
-    rows = [row for row in map(without_trailing_blanks, sheet.head) if sum(map(bool, row)) > 1]
+    rows = [row for row in rows if sum(map(bool, row)) > 1]
     records = [row for row in rows if _is_record_of_2010(row)]
     return len(records) > len(rows) / 2 and _are_crosses(records) and not _has_header(rows)
 
