@@ -16,6 +16,7 @@ from genefill.cli.parser import build_parser, with_values_attached
 from genefill.io.file import File
 from genefill.io.reading import read
 from genefill.io.sheet import open_sheet
+from genefill.io.strays import refuse_strays
 
 GENES = [f"YAL{number:03}W" for number in range(20)]
 SAMPLES = ["wt 1", "wt 2", "wt 3", "ko 1", "ko 2", "ko 3"]
@@ -226,3 +227,38 @@ def test_rows_may_have_lost_their_trailing_tabs(rows_with_last_value):
     table = read(saved(re.sub("\t+\n", "\n", frame.to_csv(sep="\t"))))
     assert_same(table.frame, frame)
     assert "trailing tabs" in table.notes[0]
+
+
+@pytest.mark.parametrize("place", [0, 6])
+def test_lists_within_cells_leave_commas_the_separator(place):
+    listing = CLEAN.copy()
+    listing.insert(place, "ids", [f"{number};2;3;4;5;6;7;8" for number in range(20)])
+    assert_same(read(saved(listing.to_csv(), "m.csv")).frame, CLEAN)
+
+
+@pytest.mark.parametrize("decimal", [".", ","])
+def test_a_title_with_commas_leaves_semicolons_the_separator(decimal):
+    text = "Yeast, a, b, c, d, e, f\n" + CLEAN.fillna(0.5).to_csv(sep=";", decimal=decimal)
+    assert_same(read(saved(text, "m.csv")).frame, CLEAN.fillna(0.5))
+
+
+def test_filtered_marks_a_hole_but_may_name_a_sample():
+    table = read(saved(CLEAN, na_rep="Filtered"))
+    assert_same(table.frame, CLEAN)
+    assert "cells that say 'Filtered' were read as holes" in table.notes
+    named = CLEAN.rename(columns={"wt 1": "Filtered"})
+    assert_same(read(saved(named)).frame, named)
+
+
+def test_a_gene_called_stat_and_a_fraction_called_total_are_fitted():
+    named = (CLEAN + 10).rename(columns={"wt 2": "STAT", "ko 3": "Total"}).round(3)
+    assert_same(read(saved(named)).frame, named)
+    with pytest.raises(Refusal, match="'Total' \\(totals"):
+        read(saved(named.assign(Total=named.iloc[:, :3].sum(axis=1))))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_the_missing_values_of_r_raise_no_warning():
+    r_na = np.array(0x7FF00000000007A2, np.uint64).view(float)
+    frame = pd.DataFrame(np.where(CLEAN.isna(), r_na, CLEAN), GENES, SAMPLES)
+    assert refuse_strays(frame, "m.rda", {}, []) is None

@@ -302,3 +302,20 @@ def test_a_long_report_that_contradicts_itself_is_refused():
     report.loc[20, "PG.MaxLFQ"] = "1"
     with pytest.raises(Refusal, match="different values for 'P00001' in the run 'B3'"):
         table_in(saved(report))
+
+
+def test_a_table_that_stops_within_its_last_row_is_refused():
+    path = Path(saved({"Protein IDs": PROTEINS, **family("LFQ intensity {}")}))
+    whole = path.read_text()
+    path.write_text(whole.rstrip("\n"))
+    np.testing.assert_array_equal(table_in(path).frame, VALUES)
+    path.write_text(whole[:-20])
+    with pytest.raises(Refusal, match="cut short"):
+        table_in(path)
+
+
+def test_a_long_report_in_parquet_is_refused_as_one():
+    records = {"Run": "a", "Protein.Group": PROTEINS, "Precursor.Id": "AAK2", "RT": 1.5, "PG.MaxLFQ": VALUES[:, 0]}
+    pd.DataFrame(records).to_parquet("report.parquet")
+    with pytest.raises(Refusal, match="DIA-NN's report, which is read only as text"):
+        table_in("report.parquet")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from genefill.io.cells import Row, Rows, is_value
-from genefill.io.opening import BYTES_PER_CELL, MOST_CELLS, reading, suffix_of
+from genefill.io.opening import BYTES_PER_CELL, LONGEST_LINE, MOST_CELLS, reading, suffix_of
 from genefill.support.errors import Refusal
 from genefill.support.resources import require_memory, size
 
@@ -35,6 +35,8 @@ _REMEDY = "split it, or save counts as .h5ad"
 
 def split_lines(lines: Iterable[str], separator: str) -> Iterator[Row]:
     """The trimmed cells of each line. Where spaces are the separator, a run of them counts as one."""
+    # MaxQuant's list of a protein's spectra runs to megabytes, far past the csv module's own limit on a cell.
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -45,6 +47,8 @@ def find_separator(lines: list[str]) -> str:
     """The separator that lays bare the most numbers in these first lines, or else splits them most evenly."""
     sample = [line[:_SAMPLED_CHARACTERS] for line in lines if line.strip()]
     split_by = {separator: _rows_split_by(separator, sample) for separator in MARKS + " "}
+    if _semicolons_are_within_cells(lines, split_by[","]):
+        split_by[";"] = []
 
     # Decimal commas make a comma seem to part numbers too, so a tab or a semicolon need do only half as well.
     for mark in "\t;":
@@ -58,6 +62,16 @@ def find_separator(lines: list[str]) -> str:
     if not candidates:
         return " "
     return max(candidates, key=lambda mark: (_numeric_score(split_by[mark]), _count_rows_of_one_width(split_by[mark])))
+
+
+def _semicolons_are_within_cells(lines: list[str], split_by_commas: Rows) -> bool:
+    """Whether they part lists such as 1;2;3 in a table of commas, which then has a header without them."""
+    if any(";" in line and "," not in line for line in lines):
+        return False
+    widths = Counter(map(len, split_by_commas))
+    usual_widths = [width for width, count in widths.items() if count > len(split_by_commas) / 2]
+    without_semicolons = _rows_split_by(",", [line[:_SAMPLED_CHARACTERS] for line in lines if ";" not in line])
+    return any(len(row) in usual_widths for row in without_semicolons)
 
 
 def _rows_split_by(separator: str, lines: list[str]) -> Rows:

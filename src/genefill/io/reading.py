@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from genefill.io.cells import Numerals, Row, as_number, is_number
+from genefill.io.cells import Numerals, Row, as_number, is_number, is_value
 from genefill.io.date_labels import notes_on_dates
 from genefill.io.formats.known import format_of
 from genefill.io.grid import read_grid
@@ -48,6 +48,9 @@ _NOT_MATRICES = {".sif": "a network", ".obo": "an ontology", ".gmt": "gene sets"
 """Formats that may be given in a matrix's place by mistake, and what each holds."""
 
 _REMEDY = "if it marks a hole say --missing TEXT (dataset.missing)"
+
+_FILTERED = "Filtered"
+"""Spectronaut's word for a hole, which stays in a table after the tool's own headings are gone."""
 
 
 def read(
@@ -107,6 +110,9 @@ def _read_sheet(path: Path, options: ReadOptions) -> Table:
 
 def _read_plain_table(sheet: Sheet, options: ReadOptions) -> Table:
     """Either a matrix or a long table of pairs."""
+    if _FILTERED not in options.missing and _has_filtered_cells(sheet):
+        table = _read_plain_table(sheet, options._replace(missing=(*options.missing, _FILTERED)))
+        return replace(table, notes=(*table.notes, f"cells that say {_FILTERED!r} were read as holes"))
     sheet = _with_usual_holes_in_head(sheet, options.missing)
     numerals = Numerals(sheet.separator, options.missing, _REMEDY)
     # A layer that didn't pick a workbook's sheet can only be a long table's column.
@@ -118,6 +124,14 @@ def _read_plain_table(sheet: Sheet, options: ReadOptions) -> Table:
     if score_column:
         raise Refusal(f"{sheet.name} has no sheet or layer {score_column!r}")
     return read_grid(sheet, numerals, options.annotations, options.columns)
+
+
+def _has_filtered_cells(sheet: Sheet) -> bool:
+    """Whether the word stands among numbers in several columns, and so is no sample's name or row's status."""
+    rows = [row[1:] for row in sheet.head if _FILTERED in row[1:]]
+    places = {place for row in rows for place, cell in enumerate(row) if cell == _FILTERED}
+    header = next((row for row in sheet.head if any(row[1:])), [])
+    return len(places) > 1 and _FILTERED not in header and any(is_value(cell) for row in rows for cell in row)
 
 
 def _with_usual_holes_in_head(sheet: Sheet, missing: tuple[str, ...]) -> Sheet:

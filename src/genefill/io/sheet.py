@@ -84,7 +84,7 @@ class Sheet:
     def body(self, start: int) -> dict[int, Row]:
         """The rows from `start` on, by the numbers of their lines, without blank rows, comments and footnotes."""
         rows = list(islice(self.rows(), start, None))
-        while rows and (not any(rows[-1]) or _is_footnote(rows[-1])):
+        while rows and (not any(rows[-1]) or is_footnote(rows[-1])):
             rows.pop()
         return {line: row for line, row in enumerate(rows, start + 1) if any(row) and not _is_comment_row(row)}
 
@@ -104,7 +104,7 @@ class Sheet:
         return not last_line.endswith("\n")
 
 
-def _is_footnote(row: Row) -> bool:
+def is_footnote(row: Row) -> bool:
     """A sentence under the table is one cell of several words. One word alone may be a row that was cut short."""
     return len(row) == 1 and " " in row[0]
 

@@ -18,7 +18,7 @@ from genefill.support.errors import Refusal
 _STATISTICS = {
     "p-values": r".*\b([pq] ?val(ue)?s?|p ?adj(ust(ed)?)?|adj(usted)? p|fdr|bonferroni|log ?(10)? [pq]|e ?value)\b.*",
     "fold changes": r".*\b(log ?2? ?(fc|fold ?(change)?)|fold ?change|lfc)\b.*",
-    "scores": r".*\bz?scores?\b.*|(test |[tfz] )?stat(istic)?|probability",
+    "scores": r".*\bz?scores?\b.*|(test|[tfz]) stat(istic)?|statistic|probability",
     "lengths": r"((gene|transcript|sequence|seq|protein|eff|effective|exon|cds) )?length( (bp|aa|nt))?|aas",
     "means": r".*\b(mean|average|avg|ave ?expr|basemean|log ?cpm)\b.*|median|.* median",
     "spreads": r".*\b(lfc ?se|std ?(dev|err(or)?)|stdev|standard (deviation|error)|variance)\b.*",
@@ -32,7 +32,7 @@ _STATISTICS = {
 _heads_a_statistic = re.compile("|".join(_STATISTICS.values())).fullmatch
 
 _is_short_statistic = re.compile(
-    r"[tbfzpqn]|se|sem|sd|std|cv|var|fc|pep|rank|mw|pi|min|max|start|end|stop|ratio|difference"
+    r"[tbfzpqn]|se|sem|sd|std|cv|var|fc|pep|stat|rank|mw|pi|min|max|start|end|stop|ratio|difference"
 ).fullmatch
 """A gene or a sample may be called so too. Such a column is a statistic only if it follows one, or its values agree."""
 
@@ -47,6 +47,9 @@ _FEWEST_TO_SUMMARISE = (10, 4)
 
 _RARE_SHARE = 0.25
 """Values between 0 and 1 mark a column out only if less than this share of the others are so too."""
+
+_LOW_QUANTILE = 0.25
+"""A column whose median is below this quantile of every sample counts something else, such as peptides."""
 
 _COMPARED_ROWS = 200
 """A summary is compared in this many rows, so that a long table takes no longer."""
@@ -166,6 +169,11 @@ def _statistics(frame: pd.DataFrame) -> dict[int, str]:
     strays = {place: kind for place, kind in enumerate(kinds) if kind not in (None, usual)}
 
     top = frame.iloc[:_COMPARED_ROWS]
+    samples = top.iloc[:, [place for place in range(len(kinds)) if place not in strays]]
+    for place, kind in list(strays.items()):
+        if kind == "totals" and _is_no_total(top.iloc[:, place], samples):
+            del strays[place]
+
     for place, heading in enumerate(map(_as_words, frame.columns)):
         if not _is_short_statistic(heading):
             continue
@@ -181,6 +189,15 @@ def _statistics(frame: pd.DataFrame) -> dict[int, str]:
         if is_large and _sums_up(top.iloc[:, last], others, summary):
             strays[last] = kind
     return {place: kind for place, kind in strays.items() if frame.columns[place] not in frame.index}
+
+
+def _is_no_total(column: pd.Series, samples: pd.DataFrame) -> bool:
+    """A sum of amounts is the largest in its row. A sample called Total, as beside a cell's fractions, need not be."""
+    if samples.empty or (samples < 0).any(axis=None):
+        return False
+    is_exceeded = column.to_numpy(float) < samples.max(axis=1).to_numpy(float)
+    is_of_their_size = column.median() >= samples.quantile(_LOW_QUANTILE).min()
+    return bool(is_exceeded.mean() > _RARE_SHARE and is_of_their_size)
 
 
 def _holds_what_it_says(heading: str, column: pd.Series, others: pd.DataFrame) -> bool:
@@ -207,7 +224,8 @@ def _sums_up(column: pd.Series, others: pd.DataFrame, summary: str) -> bool:
     if others.shape[1] < 2:
         return False
     spread = others.std(axis=1).to_numpy()
-    errors = np.abs(column.to_numpy(float) - getattr(others, summary)(axis=1).to_numpy(float))
+    with np.errstate(invalid="ignore"):  # R's NA is a NaN that signals.
+        errors = np.abs(column.to_numpy(float) - getattr(others, summary)(axis=1).to_numpy(float))
     compared = ~np.isnan(errors) & (spread > 0)
     return bool(compared.sum() > len(column) / 2 and (errors <= _SUMMARY_TOLERANCE * spread)[compared].all())
 

@@ -1,14 +1,7 @@
 """MaxQuant's proteinGroups.txt, peptides.txt and tables of modified sites."""
 
-import csv
-
 from genefill.io.formats.quantities import Layout, WideFormat
 from genefill.io.formats.tool_header import MULTIPLICITY, ToolHeader
-
-_LONGEST_CELL = 2**25
-"""An abundant protein's list of spectra runs to megabytes in a large study, far past the csv module's own limit."""
-
-csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
 
 PROTEIN_LABELS = ("protein ids", "majority protein ids")
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from genefill.io.cells import Numerals, Row, Rows, as_number, is_number, is_value, padded, without_trailing_blanks
 from genefill.io.read_options import ReadOptions, places_matching
-from genefill.io.sheet import Sheet
+from genefill.io.sheet import Sheet, is_footnote
 from genefill.io.table import Table
 from genefill.io.text_columns import require_columns
 from genefill.support.errors import Refusal
@@ -94,8 +94,8 @@ def split_off_footer(columns: list[pa.ChunkedArray]) -> tuple[list[pa.ChunkedArr
     while length:
         row = [column[length - 1].as_py() for column in columns]
         first_cell = next(cell for cell in row if cell)
-        is_footnote = not any(row[1:]) and not is_value(first_cell)
-        if not is_footnote and not _names_a_summary(first_cell):
+        is_a_note = not any(row[1:]) and not is_value(first_cell)
+        if not is_a_note and not _names_a_summary(first_cell):
             break
         footer.insert(0, row)
         length -= 1
@@ -131,6 +131,7 @@ def columns_of_text(
 
     rows: Rows = []
     footer: Rows = []
+    last_line, last_row = 0, [""] * width
     for line, row in enumerate(islice(sheet.rows(), start, None), start + 1):
         if footer or row[:1] == [end_marker]:
             footer.append(without_trailing_blanks(row))
@@ -138,4 +139,8 @@ def columns_of_text(
             raise Refusal(f"{sheet.name}, line {line} has {len(row)} cells, not {width}")
         elif any(row):
             rows.append(padded(row[:width], width))
+            last_line, last_row = line, row
+    is_short = len(last_row) < width and not is_footnote(last_row)
+    if is_short and not footer and sheet.stops_in_mid_line():
+        raise sheet.cut_short(last_line, last_row, width)
     return [pa.chunked_array([[row[place] for row in rows]], pa.string()) for place in range(width)], footer

@@ -4,11 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import islice
 
 from genefill.io.cells import Row, are_mostly_values, column_of, is_value, without_trailing_blanks
-from genefill.io.delimited import split_lines
-from genefill.io.opening import lines_of
 from genefill.io.sheet import Sheet
 from genefill.io.strays import statistic_headed
 
@@ -92,23 +89,6 @@ class ToolHeader:
 
 
 def find_header(sheet: Sheet, has_signature: Callable[[ToolHeader], bool]) -> ToolHeader | None:
-    header = _find_as_split(sheet, has_signature)
-    if header is None and sheet.separator == ";":
-        return _find_as_split(_split_at_commas(sheet), has_signature)
-    return header
-
-
-def _split_at_commas(sheet: Sheet) -> Sheet:
-    """The tools list numbers within a cell with semicolons, so many that these can pass for a CSV's separator."""
-
-    def rows() -> Iterator[Row]:
-        assert sheet.path is not None
-        return split_lines(lines_of(sheet.path, sheet.encoding), ",")
-
-    return replace(sheet, head=list(islice(rows(), len(sheet.head))), rows=rows, separator=",")
-
-
-def _find_as_split(sheet: Sheet, has_signature: Callable[[ToolHeader], bool]) -> ToolHeader | None:
     for line, row in enumerate(sheet.head[:_HEADER_LINES]):
         is_title = len(row) - row.count("") < 2
         is_data = line > 0 and are_mostly_values(row[:_SAMPLED_CELLS])
