@@ -18,6 +18,7 @@ from genefill.io.destination import Destination, write_all
 from genefill.io.file import File
 from genefill.io.inputs import Input
 from genefill.io.table import Table
+from genefill.io.workbook_writing import write_workbook
 from genefill.support.errors import Refusal
 
 AWKWARD = ["NA", "007", "SEPT1", "=A1", "a,b", 'say "hi"', "x;y", "März", "1e5", "-", "it's", "a b", "null", "+x", "@y"]
@@ -109,7 +110,7 @@ def proteins():
 
 def test_a_workbook_has_numbers_for_numeric_annotations_and_text_for_labels():
     table = proteins()
-    writing.write_workbook(Path("out.xlsx"), table, {"filled": table.frame.to_numpy()})
+    write_workbook(Path("out.xlsx"), table, {"filled": table.frame.to_numpy()})
     rows = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert rows[1:] == [["7", 12.5, "007", 'the "a" chain', 5], ["8", 3, "010", "=A1", 0]]
 

@@ -21,14 +21,16 @@ from genefill.io.formats.treeview import CDT, PCL
 from genefill.io.h5ad import write_h5ad
 from genefill.io.inputs import Input
 from genefill.io.opening import suffix_of
+from genefill.io.output_columns import hole_mark
+from genefill.io.output_room import require_room_for_result
 from genefill.io.pass_through import with_all_features
 from genefill.io.results import atomically
 from genefill.io.table import Table
 from genefill.io.to_anndata import to_anndata
 from genefill.io.workbook import WORKBOOKS
+from genefill.io.workbook_writing import write_workbook
 from genefill.support.display import listed
 from genefill.support.errors import Refusal
-from genefill.support.resources import require_disk, require_memory
 
 Writers = dict[Path, Callable[[Path], None]]
 """For each file, a function that writes it at the path that it is given."""
@@ -40,12 +42,6 @@ TEXT = (*SEPARATORS, *GENES_IN_ROWS, SOFT_SUFFIX)
 WRITABLE = (*TEXT, ".xlsx", ".parquet", ".npy", ".h5ad")
 WITH_PARTS_INSIDE = (".xlsx", ".h5ad")
 """These hold the mask and the interval as sheets or layers. The others need a file for each."""
-
-WORKBOOK_BYTES_PER_ENTRY = 800
-WORKBOOK_SHEETS = 4
-"""XlsxWriter keeps a Python object for each cell, which takes this much over this many sheets."""
-TABLE_BYTES_PER_ENTRY = 40
-"""The matrix, its mask and its interval, and one copy while each is written."""
 
 
 @dataclass(frozen=True)
@@ -151,24 +147,9 @@ class Destination:
         dataset = source.dataset
         gene_count = dataset.shape[1] if genes is None else int(genes.sum())
         gene_count += source.passed_through
-        entries = dataset.shape[0] * gene_count
-        smaller = "keep fewer genes with --genes" if dataset.kind == "counts" else "split the matrix"
-
         if self.suffix == CDT and not self.own_format:
             trees.require_room_for_trees((dataset.shape[0], gene_count))
-        if self.suffix == ".xlsx":
-            needed = WORKBOOK_BYTES_PER_ENTRY * entries * (1 + draws / WORKBOOK_SHEETS)
-            require_memory(needed, "a .xlsx result", f"write .h5ad, or {smaller}")
-            _check_fits_a_worksheet(source, gene_count)
-        elif self.suffix != ".h5ad":  # which is written a block at a time
-            require_memory(TABLE_BYTES_PER_ENTRY * entries, f"a {self.suffix} result", f"write .h5ad, or {smaller}")
-
-        matrices = draws + (3 if intervals else 1)
-        is_float32 = dataset.kind == "counts" and self.suffix == ".h5ad"
-        needed = entries * matrices * (4 if is_float32 else 8)
-        if dataset.kind == "counts":
-            needed += 8 * dataset.values.nnz  # the counts themselves, each with its index
-        require_disk(needed, self.path.parent, f"write elsewhere, or {smaller}")
+        require_room_for_result(self.path, source, gene_count, intervals, draws)
 
     def writers(self, completed: Completed) -> Writers:
         if self.suffix == ".h5ad":
@@ -179,7 +160,7 @@ class Destination:
         table = converted.table
         matrices = {part: converted.arranged(values) for part, values in matrices.items()}
         if self.suffix == ".xlsx":
-            return {self.path: lambda path: writing.write_workbook(path, table, matrices)}
+            return {self.path: lambda path: write_workbook(path, table, matrices)}
         paths = self.paths(bool(completed.bounds), len(completed.draws))
         writers: Writers = {
             path: partial(self._write_matrix, table, part, matrices[part]) for part, path in paths.items()
@@ -206,7 +187,7 @@ class Destination:
         return Converted(table)
 
     def _write_matrix(self, table: Table, part: str, values: np.ndarray, path: Path) -> None:
-        hole = writing.hole_mark(table, part)
+        hole = hole_mark(table, part)
         if self.suffix == ".npy":
             _write_npy(path, table, values)
         elif self.suffix == ".parquet":
@@ -260,22 +241,6 @@ def _nearest_format(input_path: Path, source: Input) -> str:
     if suffix in TEXT and input_path.suffix == ".gz":
         suffix += ".gz"
     return suffix
-
-
-def _check_fits_a_worksheet(source: Input, gene_count: int) -> None:
-    dataset = source.dataset
-    rows, columns = dataset.shape[0], gene_count
-    if dataset.transposed:
-        rows, columns = columns, rows
-    if source.table is None:
-        columns += 1  # the labels
-    elif source.table.pairs is None:
-        columns += len(source.table.beside)
-    else:  # a long table has a row for each pair
-        rows = rows * columns // 2 if dataset.symmetric else rows * columns
-        columns = source.table.pairs.shape[1]
-    if rows > writing.WORKSHEET_ROWS or columns > writing.WORKSHEET_COLUMNS:
-        raise Refusal(f"{rows:,} rows × {columns:,} columns don't fit on a worksheet; write .tsv instead")
 
 
 def check_writable(paths: list[Path], inputs: Iterable[Path], force: bool) -> None:
