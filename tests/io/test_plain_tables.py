@@ -262,3 +262,9 @@ def test_the_missing_values_of_r_raise_no_warning():
     r_na = np.array(0x7FF00000000007A2, np.uint64).view(float)
     frame = pd.DataFrame(np.where(CLEAN.isna(), r_na, CLEAN), GENES, SAMPLES)
     assert refuse_strays(frame, "m.rda", {}, []) is None
+
+
+@pytest.mark.parametrize("heading", ["stat", "-10lgP", "#Unique", "N.Sequences"])
+def test_a_tools_lone_statistic_is_no_sample(heading):
+    with pytest.raises(Refusal, match="don't look like samples"):
+        read(saved(CLEAN.assign(**{heading: OTHER})))

@@ -319,3 +319,16 @@ def test_a_long_report_in_parquet_is_refused_as_one():
     pd.DataFrame(records).to_parquet("report.parquet")
     with pytest.raises(Refusal, match="DIA-NN's report, which is read only as text"):
         table_in("report.parquet")
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_a_tools_matrix_in_parquet_is_read_as_from_text(cli, indexed):
+    frame = pd.read_table(saved(maxquant()), index_col=0 if indexed else None)
+    frame.to_parquet("groups.parquet")
+    expected = table_in("table.txt").matrix
+    pd.testing.assert_frame_equal(table_in("groups.parquet").matrix, expected)
+    assert cli("complete", "groups.parquet", "--solver", "mean")[0] == 0
+    filled = table_in("groups.filled.parquet").matrix
+    assert filled.notna().all(axis=None)
+    pd.testing.assert_frame_equal(filled.where(expected.notna()), expected)
+    assert len(pd.read_parquet("groups.filled.parquet")) == len(frame)

@@ -69,7 +69,8 @@ def read(
     reader = _READERS.get(suffix, _read_sheet)
     with reading(path, f"a {suffix or 'text'} file"):
         contents = reader(path, ReadOptions(layer, missing, annotations, columns))
-    if suffix in _READERS and isinstance(contents, Table) and contents.pairs is None and not columns:
+    is_typed_table = suffix in _READERS and isinstance(contents, Table)
+    if is_typed_table and contents.format is None and contents.pairs is None and not columns:
         refuse_strays(contents.frame, str(path), {}, [str(cells.name) for cells in contents.beside.values()])
 
     hole_numbers = _numbers_that_mark_holes(missing)

@@ -18,14 +18,14 @@ from genefill.support.errors import Refusal
 _STATISTICS = {
     "p-values": r".*\b([pq] ?val(ue)?s?|p ?adj(ust(ed)?)?|adj(usted)? p|fdr|bonferroni|log ?(10)? [pq]|e ?value)\b.*",
     "fold changes": r".*\b(log ?2? ?(fc|fold ?(change)?)|fold ?change|lfc)\b.*",
-    "scores": r".*\bz?scores?\b.*|(test|[tfz]) stat(istic)?|statistic|probability",
+    "scores": r".*\bz?scores?\b.*|(test|[tfz]) stat(istic)?|statistic|probability|10lgp",
     "lengths": r"((gene|transcript|sequence|seq|protein|eff|effective|exon|cds) )?length( (bp|aa|nt))?|aas",
     "means": r".*\b(mean|average|avg|ave ?expr|basemean|log ?cpm)\b.*|median|.* median",
     "spreads": r".*\b(lfc ?se|std ?(dev|err(or)?)|stdev|standard (deviation|error)|variance)\b.*",
     "totals": r"(grand |row )?(totals?|sum)( (counts?|reads|intensity))?",
     "descriptions": r"(entrez|ncbi).*|(gene|tax|taxon) ?id|chrom(osome)?|chr|strand|position|gc (content|percent)"
     r"|mol(ecular)? weight.*|mw k?da|calc pi|(sequence )?coverage|((unique|razor|n|number of) )*(peptides|psms)( \w+)?"
-    r"|m z|retention time.*|rt min",
+    r"|unique|n (proteotypic )?sequences|m z|retention time.*|rt min",
 }
 """Headings that no sample has, by what they head. They are matched as words in lower case, without punctuation."""
 
@@ -204,6 +204,8 @@ def _holds_what_it_says(heading: str, column: pd.Series, others: pd.DataFrame) -
     """Whether the values bear out a heading that could also be a gene's or a sample's."""
     if heading in _SUMMARIES:
         return _sums_up(column, others, _SUMMARIES[heading])
+    if heading == "stat":
+        return column.name == "stat"  # As DESeq2 spells it. The genes have capitals.
     values = column.dropna()
     if len(values) < _FEWEST_TO_SUMMARISE[0] or others.empty:
         return False

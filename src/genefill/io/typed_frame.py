@@ -6,10 +6,14 @@ import numpy as np
 import pandas as pd
 
 from genefill.io.cells import Numerals, is_number, is_value
+from genefill.io.formats.diann import DIANN_REPORT
+from genefill.io.formats.known import PROTEIN_MATRICES
+from genefill.io.formats.spectronaut import SPECTRONAUT_REPORT
 from genefill.io.long import from_long, is_long
 from genefill.io.opening import HEAD_ROWS
 from genefill.io.read_options import ReadOptions, places_matching
 from genefill.io.records import as_text
+from genefill.io.sheet import Sheet
 from genefill.io.table import NUMERIC_KINDS, Table
 from genefill.io.text_columns import describes_genes, require_columns
 from genefill.support.errors import Refusal
@@ -27,6 +31,8 @@ def from_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Table:
     """
     if isinstance(frame.index, pd.MultiIndex):
         frame = frame.reset_index()
+    if (tools_table := _as_a_tools_table(frame, name, options)) is not None:
+        return tools_table
     annotations = options.annotations
     require_columns(annotations, list(frame.columns))
     is_text = np.array([dtype.kind not in NUMERIC_KINDS for dtype in frame.dtypes], bool)
@@ -49,6 +55,30 @@ def from_frame(frame: pd.DataFrame, name: str, options: ReadOptions) -> Table:
     if is_annotation.all():
         raise Refusal(f"{name} holds no matrix: each of its columns is text, an annotation, or not among --columns")
     return _set_apart(frame, is_annotation, label_place)
+
+
+def _as_a_tools_table(frame: pd.DataFrame, name: str, options: ReadOptions) -> Table | None:
+    """A proteomics tool's matrix is read as it is from text, whatever format it was saved in since."""
+    labelled = _has_labels_in_index(frame)
+    headings = [str(heading) for heading in frame.columns]
+    if labelled:
+        headings.insert(0, str(frame.index.name or ""))
+
+    header_alone = Sheet(name, [headings], lambda: iter([headings]))
+    for report in (DIANN_REPORT, SPECTRONAUT_REPORT):
+        # Its records would pass for a matrix's rows, and their retention times and charges for samples.
+        if report.recognises(header_alone):
+            raise Refusal(
+                f"{name} is {report.name}, which is read only as text; "
+                "save it as TSV, or give the tool's matrix of proteins, such as report.pg_matrix.tsv"
+            )
+    known = next((matrix for matrix in PROTEIN_MATRICES if matrix.recognises(header_alone)), None)
+    if known is None:
+        return None
+    if labelled:
+        frame = frame.reset_index(allow_duplicates=True)
+    rows = [headings, *as_text(frame).to_numpy().tolist()]
+    return known.read(Sheet(name, rows[:HEAD_ROWS], lambda: iter(rows)), options)
 
 
 def _has_labels_in_index(frame: pd.DataFrame) -> bool:

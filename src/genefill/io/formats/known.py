@@ -22,6 +22,9 @@ class Format(NamedTuple):
     read: Callable[[Sheet, ReadOptions], Table]
 
 
+PROTEIN_MATRICES = (SPECTRONAUT_PIVOT, TMT_INTEGRATOR, FRAGPIPE, MAXQUANT, PROTEOME_DISCOVERER, DIANN_MATRIX)
+"""The formats that their headings alone show, so that they are known in Parquet and R's files too."""
+
 FORMATS: tuple[Format, ...] = (
     Format(geo.recognises, geo.read),
     Format(gct.recognises, gct.read),
@@ -29,13 +32,8 @@ FORMATS: tuple[Format, ...] = (
     Format(sga.recognises, sga.read),
     Format(PERSEUS.recognises, PERSEUS.read),
     Format(SPECTRONAUT_REPORT.recognises, SPECTRONAUT_REPORT.read),
-    Format(SPECTRONAUT_PIVOT.recognises, SPECTRONAUT_PIVOT.read),
     Format(DIANN_REPORT.recognises, DIANN_REPORT.read),
-    Format(TMT_INTEGRATOR.recognises, TMT_INTEGRATOR.read),
-    Format(FRAGPIPE.recognises, FRAGPIPE.read),
-    Format(MAXQUANT.recognises, MAXQUANT.read),
-    Format(PROTEOME_DISCOVERER.recognises, PROTEOME_DISCOVERER.read),
-    Format(DIANN_MATRIX.recognises, DIANN_MATRIX.read),
+    *(Format(matrix.recognises, matrix.read) for matrix in PROTEIN_MATRICES),
 )
 """The first that recognises a sheet reads it."""
 
