@@ -23,7 +23,7 @@ class Tiny:
             return _spike_ins()
         if self.like == "disguised":
             return Disguised("synthetic_modules", "intensities", most_genes=30).load()
-        if self.like in ("gasch", "eisen", "synthetic_modules", "spectronaut", "metabolites", "gdsc"):
+        if self.like in ("gasch", "eisen", "synthetic_modules", "spectronaut", "metabolites", "gdsc", "part"):
             return SyntheticModules(samples=12, genes=30, modules=2).load()
         if self.like.startswith(("dream4", "eisen", "synthetic_network")):
             return _time_series()

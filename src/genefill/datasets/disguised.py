@@ -8,14 +8,13 @@ from scipy import special
 
 from genefill.data.dataset import Dataset
 from genefill.data.layout import Turn
+from genefill.datasets.part import nearly_complete_part
 from genefill.support.errors import NotApplicable
 from genefill.support.options import Count, Seed, build, named_config
 from genefill.support.randomness import generator
 
 Disguise = Literal["none", "intensities", "proportions", "one_unit", "many_units", "outliers"]
 
-MOST_OWN_HOLES = 0.005
-"""The emptiest lines are dropped until the dataset's own holes are no more than this share of it."""
 PROPORTION_MARGIN = 1e-3
 """Proportions are kept this far from 0 and 1, whose logits are infinite."""
 ONE_UNIT = (1e4, 3e5)
@@ -67,7 +66,7 @@ class Disguised:
         if dataset.kind == "counts":
             raise NotApplicable(f"only real values can be disguised, and {self.original} is counts")
         rng = generator(self.seed, "disguise")
-        dataset = _cut_down(dataset, self.most_genes, rng)
+        dataset = nearly_complete_part(dataset, self.most_genes, rng)
         values = dataset.values
         if np.nanmin(values) >= 0 and np.nanmax(values) <= 1:
             values = special.logit(np.clip(values, PROPORTION_MARGIN, 1 - PROPORTION_MARGIN)) / np.log(2)
@@ -109,30 +108,3 @@ def _disguise(tidy: Tidy, rng: np.random.Generator) -> np.ndarray:
         cells = rng.choice(np.flatnonzero(np.triu(~np.isnan(values), 1)), len(OUTLIER_SIZES), replace=False)
         values.flat[cells] = np.nanstd(values) * np.array(OUTLIER_SIZES)
     return values
-
-
-def _cut_down(dataset: Dataset, most: int, rng: np.random.Generator) -> Dataset:
-    """A nearly complete part, so that nearly all holes are those that a run makes, whose truth is known."""
-    holes = ~dataset.observed
-    if dataset.symmetric:
-        np.fill_diagonal(holes, False)
-    rows = np.arange(dataset.shape[0])
-    columns = np.arange(dataset.shape[1])
-    while (left := holes[np.ix_(rows, columns)]).mean() > MOST_OWN_HOLES:
-        by_row = left.mean(axis=1)
-        by_column = left.mean(axis=0)
-        if dataset.symmetric:
-            rows = columns = np.delete(rows, by_row.argmax())
-        elif by_row.max() > by_column.max():
-            rows = np.delete(rows, by_row.argmax())
-        else:
-            columns = np.delete(columns, by_column.argmax())
-
-    if dataset.symmetric:
-        rows = columns = np.sort(rng.permutation(rows)[:most])
-    elif len(rows) > len(columns):
-        rows = np.sort(rng.permutation(rows)[:most])
-    else:
-        columns = np.sort(rng.permutation(columns)[:most])
-    values = dataset.values[np.ix_(rows, columns)]
-    return replace(dataset, values=values, rows=dataset.rows[rows], columns=dataset.columns[columns], column_order=None)
