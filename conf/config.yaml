@@ -9,6 +9,7 @@ defaults:
 seed: 0
 figures: null  # null draws them for a single run, and not for a sweep's
 resume: true  # a sweep reuses the runs that it has already finished
+time_limit: null  # seconds after which a run is stopped and fails; null is no limit
 grids: []  # an experiment's sweep, if it isn't one grid: each is crossed with hydra.sweeper.params
 
 tracking:
@@ -20,3 +21,8 @@ hydra:
   job:
     name: genefill
     chdir: false
+    config:
+      override_dirname:
+        exclude_keys: [tracking.uri]  # it may hold a password
+  sweep:
+    dir: outputs  # each sweep makes a folder of its own in here

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run a sweep on a two-node Slurm that lives on this machine's loopback, logging to `mlflow server`.
+# Run sweeps on a two-node Slurm that lives on this machine's loopback, logging to `mlflow server`.
 # Needs root and Debian's slurmctld, slurmd, slurm-client, munge and iproute2. `make slurm` calls it.
 set -euo pipefail
 
@@ -9,11 +9,12 @@ fi
 ip link set lo up
 ip addr add 127.0.0.2/8 dev lo
 
+here=$(dirname "$(realpath "$0")")
 work=$(mktemp -d)
 chmod 755 "$work"
 cd "$work"
 stop() {
-  kill $(cat ./*.pid) 2>/dev/null || true
+  kill $(cat "$work"/*.pid) 2>/dev/null || true
   sleep 2
   rm -rf "$work"
 }
@@ -24,6 +25,7 @@ export SLURM_CONF=$work/slurm.conf PATH=$work/bin:$PATH
   echo "ClusterName=genefill"
   echo "SlurmctldHost=localhost"
   echo "CommunicationParameters=NoCtldInAddrAny,NoInAddrAny"
+  echo "MaxArraySize=4"
   echo "ProctrackType=proctrack/linuxproc"
   echo "AuthInfo=socket=$work/munge.sock"
   echo "StateSaveLocation=$work/state"
@@ -51,7 +53,6 @@ genefill ui --port 5000 > server.log 2>&1 &
 echo $! > server.pid
 timeout 120 bash -c 'until (: > /dev/tcp/127.0.0.1/5000) 2>/dev/null; do sleep 1; done'
 
-export MLFLOW_TRACKING_URI=http://127.0.0.1:5000
-genefill run -m solver=mean,soft_impute seed=0,1 hydra/launcher=submitit_slurm
-squeue -h -r -t all -o '%i %T on %N'
-genefill report genefill
+mkdir project
+cd project
+python "$here/scenarios.py" http://127.0.0.1:5000

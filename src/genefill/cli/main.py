@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from genefill.cli.parser import build_parser, with_values_attached
-from genefill.support.errors import Refusal, one_line, stopping_on_sigterm
+from genefill.support.errors import Refusal, exit_as_failure, one_line, stopping_on_sigterm
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 """At Python's default of 700, collecting garbage among the libraries' objects takes a fifth of a short run."""
@@ -33,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     _escape_what_the_console_lacks()
     options = _parse(sys.argv[1:] if arguments is None else arguments)
     try:
-        with stopping_on_sigterm():
+        with stopping_on_sigterm(), exit_as_failure():
             return import_module(f"genefill.cli.{options.command}").main(options)
     except KeyboardInterrupt:
         print("genefill: interrupted", file=sys.stderr)

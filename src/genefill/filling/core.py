@@ -23,6 +23,7 @@ from genefill.numerics.timing import Timing, timed
 from genefill.solvers.base import Solver
 from genefill.solvers.wrappers.scaled import scale_of
 from genefill.support.display import listed
+from genefill.support.errors import exit_as_failure
 from genefill.support.resources import TooLarge
 
 MOST_LABELS_LISTED = 50
@@ -109,6 +110,7 @@ def check(solver: Solver, source: Input, mode: Mode) -> None:
         check_no_placeholder(source.dataset)
 
 
+@exit_as_failure()
 def fill(solver: Solver, source: Input, mode: Mode, seed: int) -> Filling:
     check(solver, source, mode)
     problem = source.dataset.problem(seed)

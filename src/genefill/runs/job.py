@@ -30,6 +30,7 @@ class Job:
         config_dir: The user's folder, from which plug-ins are imported.
         overridden: The options that the command or its grid sets, as text by key.
         title: The run's name in MLflow. Unlike `name`, it depends on the other jobs of the command.
+        time_limit: The seconds after which the run is stopped, if any.
     """
 
     config: dict[str, Any]
@@ -41,6 +42,7 @@ class Job:
     config_dir: Path | None = None
     overridden: dict[str, str] = field(default_factory=dict)
     title: str = ""
+    time_limit: float | None = None
 
     @property
     def params(self) -> dict[str, Any]:
@@ -59,10 +61,10 @@ class Job:
         return Path(str(self.config["dataset"].get("path") or self.names["dataset"])).name
 
 
-def new_folder(experiment: str, name: str) -> Path:
-    """A path under outputs/ that no other command will choose."""
+def new_folder(experiment: str, name: str, outputs: Path = Path("outputs")) -> Path:
+    """A path under `outputs` that no other command will choose."""
     now = time.strftime("%Y%m%d-%H%M%S")
-    return Path.cwd() / "outputs" / slug(experiment) / f"{now}-{slug(name)}-{secrets.token_hex(4)}"
+    return outputs.absolute() / slug(experiment) / f"{now}-{slug(name)}-{secrets.token_hex(4)}"
 
 
 def slug(text: str) -> str:

@@ -22,7 +22,7 @@ from genefill.scoring.selection import select, truths_read
 from genefill.solvers.base import Solver, priors_for
 from genefill.solvers.wrappers.scaled import scale_of
 from genefill.support.config_folder import use_config_folder
-from genefill.support.errors import ProgramFailed, Refusal
+from genefill.support.errors import ProgramFailed, Refusal, exit_as_failure
 from genefill.support.options import build
 from genefill.tracking import tag_names
 
@@ -98,8 +98,25 @@ def set_up(job: Job, load: Callable[[Mapping[str, Any]], Input] = load) -> Setup
     return Setup(job, source, pattern, solver, scorers, notes)
 
 
+@exit_as_failure()
 def execute(job: Job) -> Result:
-    """A single run. Whatever can be refused is refused before MLflow, which is slow, is imported."""
+    """A single run, within its time limit."""
+    if job.time_limit is None:
+        return _execute_here(job)
+
+    from genefill.runs.time_limit import run_within_limit, stop_runner
+    from genefill.tracking.store import Store
+
+    # Making a new store is no part of the run, and one that was stopped half made would be of no use.
+    Store(job.uri, job.experiment)
+    try:
+        return run_within_limit(job, tags_of(job), _execute_here, job)
+    finally:
+        stop_runner()
+
+
+def _execute_here(job: Job) -> Result:
+    """Whatever can be refused is refused before MLflow, which is slow, is imported."""
     setup = set_up(job)
     problem, holdout = setup.hidden()
 

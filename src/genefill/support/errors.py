@@ -1,5 +1,6 @@
 """The errors that reach users as one line, and stopping cleanly when asked to."""
 
+import re
 import signal
 import threading
 from collections.abc import Iterable, Iterator
@@ -23,6 +24,10 @@ class ProgramFailed(Refusal):
         self.output = output
 
 
+class Exited(RuntimeError):
+    """Code that genefill called, such as a plug-in, tried to end the process."""
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> Refusal:
     """The refusal of a name that isn't among `known`, with the nearest spelling or else all of them."""
     known = sorted(known)
@@ -37,11 +42,27 @@ def unknown(what: str, name: object, known: Iterable[str]) -> Refusal:
 
 def one_line(error: BaseException) -> str:
     """An error's message on one line, after the name of its type unless it was written for users."""
-    message = " ".join(str(error).split())
-    if isinstance(error, Refusal):
+    if isinstance(error, SystemExit):
+        return f"a plug-in or a library called sys.exit({error.code!r}) before the work was done"
+    message = without_logins(" ".join(str(error).split()))
+    if isinstance(error, Refusal | Exited):
         return message
     # Some errors have no message, and then the colon goes too.
     return f"{type(error).__name__}: {message}".rstrip(": ")
+
+
+def without_logins(text: str) -> str:
+    """The text, less the user name and password of any address in it."""
+    return re.sub(r"://\S*@", "://", text)
+
+
+@contextmanager
+def exit_as_failure() -> Iterator[None]:
+    """Raise an error in place of `sys.exit`, whose status of 0 would pass for success."""
+    try:
+        yield
+    except SystemExit as request:
+        raise Exited(one_line(request)) from request
 
 
 @contextmanager

@@ -36,13 +36,13 @@ def run_program(arguments: Sequence[str], seconds: float) -> Ended:
             status = None
         finally:
             if process.poll() is None:
-                _kill_with_descendants(process.pid)
+                kill_with_descendants(process.pid)
                 process.wait()
         output.seek(max(output.seek(0, os.SEEK_END) - MOST_OUTPUT_BYTES, 0))
         return Ended(status, output.read().decode(errors="replace"))
 
 
-def _kill_with_descendants(pid: int) -> None:
+def kill_with_descendants(pid: int) -> None:
     parent = psutil.Process(pid)
     for process in [parent, *parent.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):

@@ -1,11 +1,11 @@
 """Refuse work that can't fit in memory or on the disk, before it starts."""
 
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from genefill.support import cgroups
 from genefill.support.errors import Refusal
 
 ALWAYS_FITS = 1e8
@@ -36,12 +36,9 @@ def require_disk(needed: float, folder: Path, instead: str) -> None:
 
 
 def free_memory() -> float:
-    """The least that the machine, a container's limit and `ulimit -v` leave."""
+    """The least that the machine, the limits of a container or a cluster's job, and `ulimit -v` leave."""
     process = psutil.Process()
-    limits = [psutil.virtual_memory().available]
-    with suppress(OSError, ValueError):
-        container_limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
-        limits.append(container_limit - process.memory_info().rss)
+    limits = [psutil.virtual_memory().available, *cgroups.memory_left()]
     if hasattr(process, "rlimit"):  # Linux only
         address_limit, _ = process.rlimit(psutil.RLIMIT_AS)
         if address_limit > 0:

@@ -69,7 +69,7 @@ def links_to_runs(uri: str) -> list[Link]:
 
 
 def check_can_serve(uri: str, port: int) -> None:
-    if uri.startswith("http"):
+    if uri.startswith("http") or location.HOSTED.match(uri):
         raise Refusal(f"the runs are on a server, which has its own dashboard: open {location.shown(uri)}")
     try:
         socket.create_server((LOOPBACK, port)).close()
@@ -97,7 +97,7 @@ def serving(uri: str, port: int) -> Iterator[str]:
             if server.poll() is None:
                 yield address
             server.wait()
-            raise OSError(f"MLflow's server stopped: {_last_line(log).replace(uri, location.shown(uri))}")
+            raise OSError(f"MLflow's server stopped: {location.without_secret(_last_line(log), uri)}")
         finally:
             _stop(server)
 

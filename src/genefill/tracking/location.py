@@ -11,6 +11,9 @@ from urllib.parse import unquote, urlparse
 SQLITE = "sqlite:///"
 """What precedes the file's path in the address of a SQLite database."""
 
+HOSTED = re.compile(r"databricks(-uc)?($|:)|arn:")
+"""How the address of a store on Databricks or SageMaker starts. It need have no "://", and yet is no folder."""
+
 FOLDER_DIGITS = 16
 """An experiment's artifacts are in a folder named by this many digits of its name's hash, so any name is safe."""
 
@@ -26,7 +29,7 @@ def resolved(uri: str | None) -> str:
 
     file = database(uri)
     if file is None:
-        if "://" in uri:
+        if "://" in uri or HOSTED.match(uri):
             return uri
         file = Path(uri).expanduser()
         if file.suffix != ".db":
@@ -44,11 +47,31 @@ def database(uri: str) -> Path | None:
 
 
 def shown(uri: str) -> str:
-    """The store's place for a message: its file, or else its address without a user name or password."""
+    """The store's place for a message: its file, or else its address without a user name, password or options."""
     file = database(uri)
     if file:
         return str(file)
-    return re.sub(r"//[^/]*@", "//", uri)
+    # A database's options may hold its password, as in "?password=".
+    return re.sub(r"//.*@", "//", uri).partition("?")[0]
+
+
+def has_secret(uri: str) -> bool:
+    """Whether the address may hold a password, and so must never be written down."""
+    return database(uri) is None and shown(uri) != uri
+
+
+def without_secret(text: str, uri: str) -> str:
+    """A library's message, less what it quotes of the address's secrets."""
+    text = text.replace(uri.rstrip("/"), shown(uri))
+    if not has_secret(uri):
+        return text
+    passwords = re.findall(r"//[^:]*:(.+)@", uri) + re.findall(r"(?i)(?:password|pwd|token|secret)=([^&]+)", uri)
+    for password in passwords:
+        # An address's parser takes a password to end at any of these, and its error then quotes only a part.
+        for part in [password, unquote(password), *re.split(r"[/?#@]", password)]:
+            if part:
+                text = re.sub(rf"(?<![^\W_]){re.escape(part)}(?![^\W_])", "***", text)
+    return text
 
 
 def artifact_location(file: Path, experiment: str) -> str:

@@ -51,8 +51,10 @@ def talking_to(uri: str) -> Iterator[None]:
         raise
     except Exception as error:  # MLflow passes on the errors of SQLAlchemy, requests and the file system.
         place = location.shown(uri)
-        cause = one_line(error).replace(uri, place)[:LONGEST_QUOTED_ERROR]
-        raise StoreError(f"can't use the MLflow store at {place} ({cause})") from error
+        cause = location.without_secret(one_line(error), uri)[:LONGEST_QUOTED_ERROR]
+        # A traceback would print the first error as it is.
+        origin = None if location.has_secret(uri) else error
+        raise StoreError(f"can't use the MLflow store at {place} ({cause})") from origin
 
 
 def connect(uri: str, *, create: bool) -> MlflowClient:

@@ -14,7 +14,6 @@ pyproject.toml holds Hydra to one minor version for the sake of these imports.
 """
 
 import copy
-import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -23,16 +22,18 @@ from typing import Any, cast
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.utils import create_config_search_path
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig, open_dict, read_write
+from omegaconf import DictConfig, OmegaConf, open_dict, read_write
+from omegaconf.errors import OmegaConfBaseException
 
-from genefill.support.errors import one_line
+from genefill.support.errors import Refusal, one_line
 
-__all__ = ["Loader", "Override", "expand_sweep", "launch_numbered", "quoted"]
+__all__ = ["Loader", "Override", "expand_sweep", "hydra_setting", "launch_numbered", "launcher_settings", "quoted"]
 
 
 class Loader:
@@ -62,6 +63,35 @@ def expand_sweep(axes: list[Override]) -> list[list[str]]:
     return only_batch
 
 
+def hydra_setting(config: DictConfig, key: str) -> Any:
+    """The plain value of a setting under `hydra`. It holds for a whole sweep, so it can't depend on a run's config."""
+    only_hydra = OmegaConf.masked_copy(config, ["hydra"])
+    HydraConfig.instance().set_config(only_hydra)
+    try:
+        value = OmegaConf.select(only_hydra.hydra, key, throw_on_missing=True)
+        if OmegaConf.is_config(value):
+            return OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+    except OmegaConfBaseException as error:
+        cause = str(error).partition("\n")[0]
+        raise Refusal(f"hydra.{key} is set once for a whole sweep, so it can't use a run's values ({cause})") from None
+    return value
+
+
+def launcher_settings(config: DictConfig, folder: Path) -> dict[str, Any]:
+    """What is under `hydra.launcher`, for a sweep whose own folder is `folder`."""
+    config = _with_sweep_folder(config, folder)
+    HydraConfig.instance().set_config(config)
+    return cast(dict[str, Any], OmegaConf.to_container(config.hydra.launcher, resolve=True))
+
+
+def _with_sweep_folder(config: DictConfig, folder: Path) -> DictConfig:
+    config = copy.deepcopy(config)
+    with read_write(config.hydra):
+        config.hydra.sweep.dir = str(folder).replace("${", r"\${")  # A folder's name is not an interpolation.
+        config.hydra.sweep.subdir = "."
+    return config
+
+
 def launch_numbered(config: DictConfig, work: Callable[[int], None], numbers: list[int], folder: Path) -> str | None:
     """Have the config's launcher call `work` with each number, and wait until it has done so or given up.
 
@@ -70,15 +100,19 @@ def launch_numbered(config: DictConfig, work: Callable[[int], None], numbers: li
     Returns:
         The launcher's error on one line, if it gave up.
     """
-    config = copy.deepcopy(config)
+    config = _with_sweep_folder(config, folder)
     with read_write(config.hydra), open_dict(config):
         config.hydra.mode = RunMode.MULTIRUN
-        config.hydra.sweep.dir = str(folder).replace("${", r"\${")  # A folder's name is not an interpolation.
-        config.hydra.sweep.subdir = "."
+        # A launcher may write the config down. Workers need none of these, and any of them may hold a password.
+        config.tracking.uri = None
+        config.grids = []
+        config.hydra.sweeper.params = None
+        config.hydra.overrides = {"hydra": [], "task": []}
+        config.hydra.output_subdir = None
         # With no root logger in their settings, the launcher and its workers leave logging as it is.
         config.hydra.job_logging = {"root": None}
         config.hydra.hydra_logging = {"root": None}
-    logging.getLogger("submitit").setLevel(logging.ERROR)
+    HydraConfig.instance().set_config(config)  # Launchers send this along too.
 
     context = HydraContext(config_loader=cast(Any, _NumberedConfigs()), callbacks=cast(Any, _NoCallbacks()))
     launcher = Plugins.instance().instantiate_launcher(context, partial(_call_with_number, work), config)

@@ -15,6 +15,9 @@ MOST_JOBS = 100_000
 SYNTAX_OPENINGS = ("range(", "[", "{", "'", '"')
 """A value that starts with one of these is meant as Hydra's syntax, and so is never retried as plain text."""
 
+TEXT_KEYS = ("tracking.experiment", "tracking.uri")
+"""These are names, and Hydra would read 2024_01, 007, 1e3 or true as a number or a boolean."""
+
 
 class OverrideParser:
     """Hydra's parser, with plainer refusals. It remembers each text, since a sweep repeats them many times."""
@@ -47,12 +50,15 @@ class OverrideParser:
         if not equals and not is_deletion:
             raise Refusal(f"{text!r} is not an override: write KEY=VALUE")
         try:
-            return self._loader.parse(text)
+            override = self._loader.parse(text)
         except HydraException:
             if value.startswith(SYNTAX_OPENINGS):
                 raise
             # Hydra's grammar has no place for the accents and brackets of an ordinary file name.
             return self._loader.parse(f"{key}={quoted(value)}")
+        if _misreads_text(override, value):
+            return self._loader.parse(f"{key}={quoted(value)}")
+        return override
 
     def _check_choice(self, override: Override) -> None:
         """Refuse a name that its group doesn't have. A sweep's names are checked once it is expanded."""
@@ -69,6 +75,15 @@ class OverrideParser:
 def key_parts(override: Override) -> list[str]:
     """For `solver.neighbours=5`, these are "solver" and "neighbours"."""
     return override.key_or_group.split(".")
+
+
+def _misreads_text(override: Override, typed: str) -> bool:
+    if override.key_or_group not in TEXT_KEYS or override.is_delete():
+        return False
+    if override.is_sweep_override():
+        # The commas of one address are in its password.
+        return typed.count("://") == 1 and "," not in typed.rpartition("@")[2]
+    return not isinstance(override.value(), str | None)
 
 
 def _check_sweep_size(axes: list[Override]) -> None:

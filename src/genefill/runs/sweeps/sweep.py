@@ -9,9 +9,10 @@ from genefill.data.checksum import checksum
 from genefill.runs import provenance
 from genefill.runs.hydra.composer import Plan
 from genefill.runs.job import Job, new_folder, slug
-from genefill.runs.sweeps.identity import SweepCache, cache_for, run_key
-from genefill.runs.sweeps.launch import check_launcher, launch
+from genefill.runs.sweeps.identity import cache_for, run_key
+from genefill.runs.sweeps.launch import check_launcher, launch, results_folder
 from genefill.runs.sweeps.worker import STATUSES, Outcome, Status, Task
+from genefill.runs.time_limit import CutShort, call_within, stop_runner
 from genefill.support.display import listed
 from genefill.support.errors import NotApplicable, Refusal
 from genefill.support.progress import bar
@@ -71,10 +72,11 @@ def sweep(plan: Plan) -> Sweep:
     store = Store(first.uri, first.experiment)
     check_launcher(plan.hydra, store.uri)
     store.close_orphans()
-    folder = new_folder(first.experiment, "sweep")
+    folder = new_folder(first.experiment, "sweep", results_folder(plan.hydra))
     try:
         return _lead(plan, store, folder)
     finally:
+        stop_runner()
         cache_for.cache_clear()
         # A worker that died has left its run open.
         with suppress(StoreError):
@@ -82,8 +84,7 @@ def sweep(plan: Plan) -> Sweep:
 
 
 def _lead(plan: Plan, store: Store, folder: Path) -> Sweep:
-    cache = cache_for(folder.name)
-    inspected = [_inspect(job, cache) for job in plan.jobs]
+    inspected = [_inspect_within_limit(job, folder.name) for job in plan.jobs]
     # Fingerprints leave out the seed, so a sweep with more seeds carries on from one with fewer.
     identity = checksum({item.fingerprint for item in inspected if item.fingerprint})
     resumed_id = _earlier_parent(store, identity) if plan.resume else None
@@ -115,12 +116,21 @@ def _lead(plan: Plan, store: Store, folder: Path) -> Sweep:
     return result
 
 
-def _inspect(job: Job, cache: SweepCache) -> _Inspected:
+def _inspect_within_limit(job: Job, sweep_id: str) -> _Inspected:
+    """Loading a dataset or a plug-in can hang too."""
+    try:
+        return call_within(job.time_limit, _inspect, job, sweep_id)
+    except CutShort:
+        return _Inspected(job)
+
+
+def _inspect(job: Job, sweep_id: str) -> _Inspected:
+    cache = cache_for(sweep_id)
     try:
         return _Inspected(job, fingerprint=cache.fingerprint(cache.set_up(job)))
     except NotApplicable as reason:
         return _Inspected(job, reason_to_skip=str(reason))
-    except Exception:
+    except (Exception, SystemExit):
         # It is launched like any other job, so that it fails again where the failure is recorded.
         return _Inspected(job)
 

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 from genefill.runs import pipeline
 from genefill.runs.job import Job
 from genefill.runs.sweeps.identity import cache_for, run_key
+from genefill.runs.time_limit import CutShort, run_within_limit
 from genefill.support.errors import NotApplicable, one_line
 from genefill.tracking import tag_names
 from genefill.tracking.recording import Recording
@@ -49,6 +50,17 @@ class Outcome:
 
 def work(task: Task) -> Outcome:
     """Run and record a task. A failure is an outcome, so nothing is raised but an interruption."""
+    try:
+        return run_within_limit(task.job, _tags(task), _work_here, task)
+    except CutShort as cause:
+        return Outcome(task.job, "failed", str(cause))
+
+
+def _tags(task: Task) -> dict[str, str]:
+    return pipeline.tags_of(task.job) | {tag_names.PARENT: task.parent}
+
+
+def _work_here(task: Task) -> Outcome:
     job = task.job
     try:
         recording = Recording(_store_for(task.sweep_id, job.uri, job.experiment))
@@ -74,14 +86,14 @@ def _store_for(sweep_id: str, uri: str | None, experiment: str) -> Store:
 def _run_and_record(task: Task, recording: Recording) -> pipeline.Result:
     job = task.job
     cache = cache_for(task.sweep_id)
-    tags = pipeline.tags_of(job) | {tag_names.PARENT: task.parent}
+    tags = _tags(task)
     _stop_if_taken_over(task, recording)
     try:
         setup = cache.set_up(job)
         problem, holdout = setup.hidden()
     except NotApplicable:
         raise  # A job that is skipped leaves no run.
-    except Exception:
+    except (Exception, SystemExit):
         # Raising inside a run leaves it FAILED with the cause, so that the report counts it.
         with recording.running(job.title, tags):
             recording.log(params=job.params)
