@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from genefill.cli.show_config import as_yaml
 from genefill.runs.hydra.composer import Composer, Plan
 from genefill.support.display import aligned, number
 from genefill.support.errors import Refusal
@@ -19,12 +20,21 @@ if TYPE_CHECKING:
 def main(options: Namespace) -> int:
     """The pipeline and MLflow are imported only after the config is composed, so that a mistake is refused quickly."""
     plan = Composer(options.config_dir).plan(options.overrides, options.multirun)
+    if options.cfg:
+        return _show_config(plan)
     if plan.is_sweep:
         return _run_sweep(plan)
 
     from genefill.runs.pipeline import execute
 
-    _show_run(execute(plan.jobs[0]))
+    show_run(execute(plan.jobs[0], plan.resume))
+    return 0
+
+
+def _show_config(plan: Plan) -> int:
+    for note in plan.notes:
+        print(f"# note: {note}")
+    print(as_yaml(plan.jobs), end="")
     return 0
 
 
@@ -46,7 +56,7 @@ def _run_sweep(plan: Plan) -> int:
     return 0
 
 
-def _show_run(result: "Result") -> None:
+def show_run(result: "Result") -> None:
     print(result.name)
     print(result.data)
     print()

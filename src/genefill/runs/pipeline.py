@@ -1,6 +1,7 @@
 """load → hide → solve → score → record. Single runs and sweeps are doors onto this."""
 
 import math
+import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,18 +17,20 @@ from genefill.io.inputs import Input
 from genefill.missingness import Holdout, Nothing, Pattern, hide
 from genefill.runs import provenance, run_folder
 from genefill.runs.job import Job, new_folder
-from genefill.runs.version import code_checksum, priors_checksum, version_tags
+from genefill.runs.plugins import Outside, outside_of
+from genefill.runs.version import code_checksum_with, fingerprint, priors_checksum, run_key, version_tags
 from genefill.scoring.base import Printed, Scorer, Scores, Trial
 from genefill.scoring.selection import select, truths_read
 from genefill.solvers.base import Solver, priors_for
+from genefill.solvers.wrappers.command import printed_version
 from genefill.solvers.wrappers.scaled import scale_of
-from genefill.support.config_folder import use_config_folder
 from genefill.support.errors import ProgramFailed, Refusal, exit_as_failure
 from genefill.support.options import build
 from genefill.tracking import tag_names
 
 if TYPE_CHECKING:
     from genefill.tracking.recording import Recording
+    from genefill.tracking.store import Store
 
 Writers = dict[str, Callable[[Path], None]]
 """A function to write each of a run's files, by the file's name."""
@@ -61,6 +64,7 @@ class Setup:
     solver: Solver
     scorers: list[Scorer]
     notes: list[str]
+    outside: Outside
 
     @property
     def dataset(self) -> Dataset:
@@ -81,7 +85,7 @@ def load(config: Mapping[str, Any]) -> Input:
 
 
 def set_up(job: Job, load: Callable[[Mapping[str, Any]], Input] = load) -> Setup:
-    use_config_folder(job.config_dir)
+    outside = outside_of(job)  # This comes first, so that a module that was edited is imported anew.
     pattern = build("missingness", job.config["missingness"])
     solver = build("solver", job.config["solver"])
     source = load(job.config["dataset"])
@@ -95,14 +99,14 @@ def set_up(job: Job, load: Callable[[Mapping[str, Any]], Input] = load) -> Setup
     if is_the_users_own and dataset.priors and not priors:
         notes.append(f"{job.names['solver']} uses none of the priors that were given")
     source = replace(source, dataset=dataset.keeping(priors, truths_read(scorers, dataset)))
-    return Setup(job, source, pattern, solver, scorers, notes)
+    return Setup(job, source, pattern, solver, scorers, notes, outside)
 
 
 @exit_as_failure()
-def execute(job: Job) -> Result:
+def execute(job: Job, resume: bool = False) -> Result:
     """A single run, within its time limit."""
     if job.time_limit is None:
-        return _execute_here(job)
+        return _execute_here(job, resume)
 
     from genefill.runs.time_limit import run_within_limit, stop_runner
     from genefill.tracking.store import Store
@@ -110,13 +114,17 @@ def execute(job: Job) -> Result:
     # Making a new store is no part of the run, and one that was stopped half made would be of no use.
     Store(job.uri, job.experiment)
     try:
-        return run_within_limit(job, tags_of(job), _execute_here, job)
+        return run_within_limit(job, tags_of(job), _execute_here, job, resume)
     finally:
         stop_runner()
 
 
-def _execute_here(job: Job) -> Result:
-    """Whatever can be refused is refused before MLflow, which is slow, is imported."""
+def _execute_here(job: Job, resume: bool) -> Result:
+    """Whatever can be refused is refused before MLflow, which is slow, is imported.
+
+    With `resume`, the results that a lost store never got are sent, if they are this job's, in place of a new solve.
+    """
+    printed_version.cache_clear()
     setup = set_up(job)
     problem, holdout = setup.hidden()
 
@@ -126,17 +134,40 @@ def _execute_here(job: Job) -> Result:
     store = Store(job.uri, job.experiment)
     store.close_orphans()
     recording = Recording(store)
-    folder = new_folder(job.experiment, job.name)
-    tags = tags_of(job) | version_tags(code_checksum(job), priors_checksum(setup.dataset))
+    folder = new_folder(job.experiment, job.name, job.outputs)
+    tags = tags_of(job) | version_tags(code_checksum_with(setup.outside), priors_checksum(setup.dataset))
+    tags[tag_names.KEY] = run_key(fingerprint(job, setup.dataset, tags[tag_names.VERSION]), job)
+    if resume and (sent := _sent_from_disk(setup, store, folder.parent, tags[tag_names.KEY])):
+        return sent
+    for plugin in setup.outside.plugins:
+        tags |= plugin.tags()
     with recording.running(job.title, tags):
         result = perform(setup, problem, holdout, recording, folder)
     recording.confirm(folder)
     return result
 
 
+def _sent_from_disk(setup: Setup, store: "Store", experiment_folder: Path, key: str) -> Result | None:
+    from genefill.runs.reuse import send_unsent
+
+    sent = send_unsent(store, experiment_folder, [key], parent=None)
+    if not sent:
+        return None
+    run_id, folder = sent.popitem()
+    params = store.client.get_run(run_id).data.params
+    chosen = {name.removeprefix("chosen."): text for name, text in params.items() if name.startswith("chosen.")}
+    notes = ["an earlier attempt left these results on disk, so they were uploaded and not computed again"]
+    return Result(setup.job.title, str(setup.dataset), run_id, folder, run_folder.metrics_in(folder), chosen, notes)
+
+
 def tags_of(job: Job) -> dict[str, str]:
     names = {f"genefill.{group}": name for group, name in job.names.items()}
-    return names | provenance.tags()
+    sources = {
+        tag_names.WORKING_FOLDER: Path.cwd(),
+        tag_names.CONFIG_FOLDER: job.config_dir,
+        tag_names.ORIGIN: job.origin,
+    }
+    return names | {tag: str(source) for tag, source in sources.items() if source} | provenance.tags()
 
 
 def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: "Recording", folder: Path) -> Result:
@@ -161,6 +192,9 @@ def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: 
     recording.log(params={"chosen": fit.chosen}, metrics=scores.metrics, tags=tags, history=fit.history)
     recording.attach(artifacts)
     notes = [*setup.notes, *filling.notes]
+    if outside_of(job) != setup.outside:
+        notes.append("a plug-in or a file that it names changed during this run, so it won't be reused or pooled")
+        recording.log(tags={tag_names.KEY: "", tag_names.VERSION: secrets.token_hex(32)})
     recording.log_notes(notes)
     data = str(setup.dataset)
     return Result(job.title, data, recording.run_id, folder, dict(scores.metrics), dict(fit.chosen), notes)
@@ -189,10 +223,7 @@ def _needs_assessment(setup: Setup) -> bool:
 
 def _score(setup: Setup, filling: Filling, holdout: Holdout | None) -> Scores:
     fit = filling.fit
-    tables = dict(fit.tables)
-    if fit.tuning is not None:
-        tables["validation"] = fit.tuning
-    scores = Scores(filling.metrics, tables)
+    scores = Scores(filling.metrics, run_folder.tables_of(fit))
     printed = None
     if _needs_assessment(setup):
         printed = Printed(filling.assessment.metrics.get("rmse", math.nan), scale_of(setup.solver) or "auto")

@@ -3,7 +3,7 @@
 import json
 import platform
 import subprocess
-import sys
+from collections.abc import Sequence
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -39,9 +39,26 @@ def commit() -> str:
 def _checked_out_commit() -> str | None:
     if not (CHECKOUT_ROOT / ".git").exists():
         return None
-    command = ["git", "rev-parse", "HEAD"]
+    return _git(CHECKOUT_ROOT, "rev-parse", "HEAD")
+
+
+def git_state(files: Sequence[Path]) -> dict[str, str]:
+    """The commit of the repository that holds the first file, and whether any of the files in it differs from that."""
+    files = [path.resolve() for path in files]
+    answer = _git(files[0].parent, "rev-parse", "--show-toplevel", "HEAD") if files else None
+    if not answer:
+        return {}
+    root, head = answer.splitlines()
+    inside = [str(path) for path in files if path.is_relative_to(root)]
+    changes = _git(Path(root), "status", "--porcelain", "--ignored", "--untracked-files=all", "--", *inside)
+    return {"commit": head, "dirty": str(changes != "")}
+
+
+def _git(folder: Path, *arguments: str) -> str | None:
+    """What git prints, or None if it fails. It takes no lock, so it can't get in the way of the user's own git."""
+    command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
     try:
-        return subprocess.check_output(command, cwd=CHECKOUT_ROOT, stderr=subprocess.DEVNULL, text=True).strip()
+        return subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL, text=True).strip()
     except (OSError, subprocess.CalledProcessError):
         return None
 
@@ -52,21 +69,8 @@ def _installed_commit() -> str | None:
     return origin.get("vcs_info", {}).get("commit_id")
 
 
-def source_checksum(package: str, config_dir: Path | None) -> str:
-    """The checksum of an imported package's source, together with the modules in the user's config folder."""
-    paths = _source_files(package)
-    if config_dir:
-        paths += sorted(config_dir.glob("*.py"))
-    return checksum([path.read_bytes() for path in paths])
-
-
-def _source_files(package: str) -> list[Path]:
-    module = sys.modules[package]
-    folders = list(getattr(module, "__path__", []))
-    if folders:
-        return [path for folder in folders for path in sorted(Path(folder).rglob("*.py"))]
-    file = getattr(module, "__file__", None)
-    if file:
-        # A lone module may import those beside it.
-        return sorted(Path(file).parent.glob("*.py"))
-    return []
+@cache
+def source_checksum() -> str:
+    """Of genefill's own source. A process reads it once, since it goes on running what it has imported."""
+    package = Path(__file__).parents[1]
+    return checksum([path.read_bytes() for path in sorted(package.rglob("*.py"))])

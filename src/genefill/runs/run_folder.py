@@ -3,12 +3,15 @@
 import json
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
 import yaml
 
 from genefill.data.checksum import file_checksum
+from genefill.data.fit import Fit
 from genefill.io.results import write_table
 from genefill.runs.job import slug
 from genefill.scoring.base import Scores
@@ -33,13 +36,27 @@ def save(folder: Path, config: Mapping[str, Any], scores: Scores, figures: bool)
     metrics = {name: None if math.isnan(value) else float(value) for name, value in scores.metrics.items()}
     (folder / "metrics.json").write_text(json.dumps(metrics, indent=1))
 
-    for name, table in scores.tables.items():
-        write_table(table, folder / f"{slug(name)}.csv")
-    for name, write in scores.files.items():
+    for name, write in writers(scores).items():
         write(folder / name)
     if figures:
         for name, draw in scores.figures.items():
             drawn(draw).savefig(folder / f"{slug(name)}.png", dpi=FIGURE_DPI)
+
+
+def metrics_in(folder: Path) -> dict[str, float]:
+    metrics = json.loads((folder / "metrics.json").read_text())
+    return {name: math.nan if value is None else value for name, value in metrics.items()}
+
+
+def tables_of(fit: Fit) -> dict[str, pd.DataFrame]:
+    """The solver's own tables, and the settings that it tried."""
+    return dict(fit.tables) if fit.tuning is None else {**fit.tables, "validation": fit.tuning}
+
+
+def writers(scores: Scores) -> dict[str, Callable[[Path], None]]:
+    """A function to write each table and file, by the file's name."""
+    tables = {f"{slug(name)}.csv": partial(write_table, table) for name, table in scores.tables.items()}
+    return {**tables, **scores.files}
 
 
 def save_log(folder: Path, name: str, text: str) -> Path:

@@ -7,12 +7,16 @@ from importlib.resources import files
 from pathlib import Path
 
 _CURRENT: ContextVar[Path | None] = ContextVar("config_folder", default=None)
+_added_to_path: list[str] = []
 
 
 def use_config_folder(folder: Path | None) -> None:
     """From now on a `_target_` may name a module in this folder, and a config may name a file in it."""
     _CURRENT.set(folder)
     if folder and str(folder) not in sys.path:
+        # An earlier folder's modules would hide this one's that have the same names.
+        sys.path[:] = [entry for entry in sys.path if entry not in _added_to_path]
+        _added_to_path[:] = [str(folder)]
         sys.path.append(str(folder))
 
 

@@ -14,7 +14,7 @@ from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 from mlflow.exceptions import MlflowException
 
 from genefill.support.errors import one_line, stopping_on_sigterm
-from genefill.tracking import markdown, tag_names
+from genefill.tracking import markdown, tag_names, unsent
 from genefill.tracking.processes import this_process
 from genefill.tracking.store import HEARTBEAT_SECONDS, Store, StoreError, talking_to
 
@@ -52,11 +52,14 @@ class Recording:
         self.lost = store if isinstance(store, StoreError) else None
         self.run_id = ""
         self._is_open = False
+        self._transcript = unsent.Transcript()
 
     @contextmanager
     def running(self, name: str, tags: Mapping[str, str], resumed: str | None = None) -> Iterator[None]:
         """Start a run, or reopen the one whose id is `resumed`. It ends FINISHED, FAILED or KILLED with the block."""
-        tags = {**tags, tag_names.OWNER: this_process(), tag_names.FORMAT: FORMAT}
+        tags = {_valid_key(key): value for key, value in tags.items()}
+        self._transcript = unsent.Transcript(name, dict(tags))
+        tags |= {tag_names.OWNER: this_process(), tag_names.FORMAT: FORMAT}
         with stopping_on_sigterm():
             try:
                 if resumed:
@@ -90,7 +93,23 @@ class Recording:
             self.lost = earlier_failure
 
     def confirm(self, folder: Path) -> None:
-        """Raise if the store was lost, saying where the results are."""
+        """Raise if the store was lost, saying where the results are. A run that has a key is kept to be sent later."""
+        if not self.lost:
+            return
+        if self._transcript.tags.get(tag_names.KEY):
+            unsent.keep(self._transcript, folder)
+        raise StoreError(f"{self.lost}; the results are in {folder}")
+
+    def replay(self, transcript: unsent.Transcript, folder: Path, parent: str | None) -> None:
+        """Record a run that a lost store never got, as a child of `parent` or on its own. Raises if this fails too."""
+        tags = {key: value for key, value in transcript.tags.items() if key != tag_names.PARENT}
+        if parent:
+            tags[tag_names.PARENT] = parent
+        with self.running(transcript.name, tags):
+            self._log_batch(transcript.metrics, transcript.params, {})
+            if transcript.dataset:
+                self.log_dataset(*transcript.dataset)
+            self.attach([folder / name for name in transcript.files])
         if self.lost:
             raise StoreError(f"{self.lost}; the results are in {folder}")
 
@@ -103,18 +122,26 @@ class Recording:
         history: np.ndarray | None = None,
     ) -> None:
         """Send these in one batch. Nested `params` are flattened, and `history` becomes the metric `objective`."""
-        now_ms = int(time.time() * 1000)
-        metric_batch = [_metric(name, value, now_ms, step=0) for name, value in (metrics or {}).items()]
+        points = [(name, float(value), 0) for name, value in (metrics or {}).items()]
         if history is not None:
-            metric_batch += [_metric("objective", history[step], now_ms, step) for step in _logged_steps(len(history))]
-        param_batch = [
-            Param(_valid_key(name), value[:LONGEST_PARAMETER]) for name, value in flattened(params or {}).items()
-        ]
-        tag_batch = [RunTag(_valid_key(name), value) for name, value in (tags or {}).items()]
+            points += [("objective", float(history[step]), step) for step in _logged_steps(len(history))]
+        self._log_batch(points, flattened(params or {}), tags or {})
+
+    def _log_batch(
+        self, points: Sequence[tuple[str, float, int]], params: Mapping[str, str], tags: Mapping[str, str]
+    ) -> None:
+        self._transcript.metrics += points
+        self._transcript.params |= params
+        self._transcript.tags |= tags
+        now_ms = int(time.time() * 1000)
+        metric_batch = [_metric(name, value, now_ms, step) for name, value, step in points]
+        param_batch = [Param(_valid_key(name), value[:LONGEST_PARAMETER]) for name, value in params.items()]
+        tag_batch = [RunTag(_valid_key(name), value) for name, value in tags.items()]
         self._send(lambda store: store.client.log_batch(self.run_id, metric_batch, param_batch, tag_batch))
 
     def log_dataset(self, name: str, checksum: str) -> None:
         """Fill the dashboard's Dataset column."""
+        self._transcript.dataset = (name, checksum)
         dataset = Dataset(name[:LONGEST_NAME], checksum[:DIGEST_DIGITS], "code", json.dumps({"tags": {}}))
 
         def send_dataset(store: Store) -> None:
@@ -133,6 +160,7 @@ class Recording:
 
     def attach(self, paths: list[Path], folder: str | None = None) -> None:
         """Send files as the run's artifacts."""
+        self._transcript.files += [path.name for path in paths]
 
         def send_files(store: Store) -> None:
             for path in paths:

@@ -7,7 +7,7 @@ SWEEP = "genefill.sweep"
 """On a sweep's own run, a checksum of its jobs. A later sweep of the same jobs resumes this one."""
 
 KEY = "genefill.key"
-"""On a sweep's child, a checksum of all that decides its result. A job with the same key reuses the run."""
+"""A checksum of all that decides a run's result. A sweep's job with the same key reuses the run."""
 
 OWNER = "genefill.owner"
 """The process that has the run open."""
@@ -24,8 +24,23 @@ FORMAT = "genefill.format"
 CODE = "genefill.code"
 """A checksum of the source of genefill and of the run's plug-ins, and of the libraries' versions."""
 
+PLUGIN = "genefill.plugin."
+"""With a plug-in's name and then `.checksum`, `.commit`, `.dirty` or `.version` after it, that fact about it."""
+
 VERSION = "genefill.version"
 """A checksum of that code with the priors and truths in use. A report never pools runs that differ in it."""
+
+PRIORS = "genefill.priors"
+"""A checksum of those priors and truths alone."""
+
+ORIGIN = "genefill.rerun_of"
+"""On a rerun, the id of the run that it repeats."""
+
+CONFIG_FOLDER = "genefill.config_folder"
+"""The user's folder of configs and plug-ins, if the command named one."""
+
+WORKING_FOLDER = "genefill.working_folder"
+"""Where the relative paths in the run's config start."""
 
 MASK = "genefill.mask"
 """A checksum of the hidden entries. A report never pairs runs that differ in it."""

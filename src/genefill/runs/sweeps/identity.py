@@ -1,16 +1,15 @@
 """Decide when a finished run may stand for a new one: only if all that decides its result is the same."""
 
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from genefill.data.checksum import checksum
-from genefill.runs import pipeline, provenance
+from genefill.runs import pipeline
 from genefill.runs.job import Job
-from genefill.runs.version import code_checksum, priors_checksum, version_tags
-
-KEY_DIGITS = 32
-"""The hexadecimal digits of a fingerprint that a run's key keeps. With 128 bits, two won't agree by chance."""
+from genefill.runs.plugins import Plugin
+from genefill.runs.version import code_checksum_with, fingerprint, priors_checksum, version_tags
+from genefill.solvers.wrappers.command import printed_version
+from genefill.tracking import tag_names
 
 
 class _DataInUse(NamedTuple):
@@ -22,25 +21,32 @@ class _DataInUse(NamedTuple):
 
 
 class SweepCache:
-    """What one process keeps for the length of one sweep: the loaded data, and the checksums of data and code."""
+    """What one process keeps for the length of one sweep: the loaded data, its checksums, and plug-ins' commits."""
 
     def __init__(self) -> None:
         self._loaded: dict[str, Any] = {}
         self._priors_checksums: dict[_DataInUse, str] = {}
-        self._source_checksum = cache(provenance.source_checksum)
+        self._plugin_tags: dict[Plugin, dict[str, str]] = {}
+        printed_version.cache_clear()
 
     def set_up(self, job: Job) -> pipeline.Setup:
         """As `pipeline.set_up`, but each dataset is loaded only once."""
         return pipeline.set_up(job, self._load)
 
     def fingerprint(self, setup: pipeline.Setup) -> str:
-        """A checksum of all that decides a run's result but its seed: config, data, code and libraries."""
-        job = setup.job
-        config_without_seed = job.config | {"seed": None}
-        return checksum(config_without_seed, job.names, job.figures, setup.dataset.checksum, self.version_tags(setup))
+        return fingerprint(setup.job, setup.dataset, self._version(setup)[tag_names.VERSION])
 
     def version_tags(self, setup: pipeline.Setup) -> dict[str, str]:
-        return version_tags(code_checksum(setup.job, self._source_checksum), self._priors_checksum(setup))
+        """With the tags of each plug-in."""
+        tags = self._version(setup)
+        for plugin in setup.outside.plugins:
+            if plugin not in self._plugin_tags:
+                self._plugin_tags[plugin] = plugin.tags()
+            tags |= self._plugin_tags[plugin]
+        return tags
+
+    def _version(self, setup: pipeline.Setup) -> dict[str, str]:
+        return version_tags(code_checksum_with(setup.outside), self._priors_checksum(setup))
 
     def _load(self, config: Mapping[str, Any]) -> Any:
         key = repr(config)
@@ -60,8 +66,3 @@ class SweepCache:
 def cache_for(sweep_id: str) -> SweepCache:
     """This process's cache. A worker that is reused by another sweep gets a new one, since files may have changed."""
     return SweepCache()
-
-
-def run_key(fingerprint: str, job: Job) -> str:
-    """Runs that have the same key have the same result."""
-    return f"{fingerprint[:KEY_DIGITS]}-{job.config['seed']}"

@@ -1,18 +1,22 @@
 """Lead a sweep: find what an earlier one finished, and launch the rest."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
+
+from filelock import FileLock
 
 from genefill.data.checksum import checksum
 from genefill.runs import provenance
 from genefill.runs.hydra.composer import Plan
 from genefill.runs.job import Job, new_folder, slug
-from genefill.runs.sweeps.identity import cache_for, run_key
+from genefill.runs.reuse import finished_runs, send_unsent
+from genefill.runs.sweeps.identity import cache_for
 from genefill.runs.sweeps.launch import check_launcher, launch, results_folder
 from genefill.runs.sweeps.worker import STATUSES, Outcome, Status, Task
 from genefill.runs.time_limit import CutShort, call_within, stop_runner
+from genefill.runs.version import run_key
 from genefill.support.display import listed
 from genefill.support.errors import NotApplicable, Refusal
 from genefill.support.progress import bar
@@ -23,8 +27,6 @@ from genefill.tracking.store import Store, StoredRun, StoreError
 
 MOST_NAMES_LISTED = 4
 """The solvers or datasets that the parent run's name spells out. The rest are counted, to keep the name short."""
-
-MetricsByKey = dict[str | None, dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Sweep:
         folder: Where its runs' folders are.
         store: Where its runs are recorded.
         trouble: How the store was lost on the way, if it was.
+        reused: The stored runs that stand for some of its jobs, whatever their parent.
+        earlier_children: The ids of the runs that its parent had before this attempt launched any.
     """
 
     outcomes: list[Outcome]
@@ -44,13 +48,16 @@ class Sweep:
     folder: Path
     store: Store
     trouble: str = ""
+    reused: list[StoredRun] = field(default_factory=list)
+    earlier_children: frozenset[str] = frozenset()
 
     def having(self, status: Status) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.status == status]
 
     def stored_runs(self) -> list[StoredRun]:
-        """The parent's children, with those of any earlier attempt."""
-        return self.store.runs(f"tags.`{tag_names.PARENT}` = '{self.parent}'")
+        """The runs of its jobs and no others: those that it reused, and those that this attempt made."""
+        children = _children(self.store, self.parent)
+        return [run for run in children if run.info.run_id not in self.earlier_children] + self.reused
 
     def counts(self) -> dict[Status, int]:
         return {status: len(self.having(status)) for status in STATUSES}
@@ -62,6 +69,10 @@ class _Inspected(NamedTuple):
     job: Job
     fingerprint: str | None = None
     reason_to_skip: str | None = None
+
+    @property
+    def key(self) -> str | None:
+        return run_key(self.fingerprint, self.job) if self.fingerprint else None
 
 
 def sweep(plan: Plan) -> Sweep:
@@ -84,17 +95,26 @@ def sweep(plan: Plan) -> Sweep:
 
 
 def _lead(plan: Plan, store: Store, folder: Path) -> Sweep:
-    inspected = [_inspect_within_limit(job, folder.name) for job in plan.jobs]
+    inspected = _inspect_all(plan.jobs, folder.name)
     # Fingerprints leave out the seed, so a sweep with more seeds carries on from one with fewer.
     identity = checksum({item.fingerprint for item in inspected if item.fingerprint})
-    resumed_id = _earlier_parent(store, identity) if plan.resume else None
 
     recording = Recording(store)
     tags = provenance.tags() | {tag_names.SWEEP: identity}
-    with recording.running(_parent_name(plan.jobs), tags, resumed_id), recording.beating():
+    with ExitStack() as stack:
+        # Two commands that start together would both find the earlier parent free, so they take turns.
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.parent / ".lock"):
+            resumed_id = _earlier_parent(store, identity) if plan.resume else None
+            stack.enter_context(recording.running(_parent_name(plan.jobs), tags, resumed_id))
+        stack.enter_context(recording.beating())
         if recording.lost:
             raise recording.lost
-        finished = _finished_children(store, resumed_id) if resumed_id else {}
+
+        keys = {item.key for item in inspected if item.key and plan.resume}
+        sent = send_unsent(store, folder.parent, keys, recording.run_id)
+        finished = finished_runs(store, keys)
+        earlier_children = _children(store, recording.run_id) if resumed_id or sent else []
 
         outcomes: dict[int, Outcome] = {}
         tasks: dict[int, Task] = {}
@@ -109,11 +129,30 @@ def _lead(plan: Plan, store: Store, folder: Path) -> Sweep:
             launched = launch(list(tasks.values()), plan.hydra, folder, count_one)
         outcomes.update(zip(tasks, launched, strict=True))
 
-        result = Sweep([outcomes[number] for number in sorted(outcomes)], recording.run_id, folder, store)
+        result = Sweep(
+            [outcomes[number] for number in sorted(outcomes)],
+            recording.run_id,
+            folder,
+            store,
+            reused=list({run.info.run_id: run for run in finished.values()}.values()),
+            earlier_children=frozenset(run.info.run_id for run in earlier_children),
+        )
         _record_counts(result, recording)
     if recording.lost:
         return replace(result, trouble=str(recording.lost))
     return result
+
+
+def _inspect_all(jobs: list[Job], sweep_id: str) -> list[_Inspected]:
+    """Jobs that differ only in their seed are set up once."""
+    by_setting: dict[str, _Inspected] = {}
+    inspected = []
+    for job in jobs:
+        setting = repr((job.config | {"seed": None}, job.names))
+        if setting not in by_setting:
+            by_setting[setting] = _inspect_within_limit(job, sweep_id)
+        inspected.append(by_setting[setting]._replace(job=job))
+    return inspected
 
 
 def _inspect_within_limit(job: Job, sweep_id: str) -> _Inspected:
@@ -143,19 +182,16 @@ def _earlier_parent(store: Store, identity: str) -> str | None:
     return None
 
 
-def _finished_children(store: Store, parent_id: str) -> MetricsByKey:
-    children = store.runs(f"tags.`{tag_names.PARENT}` = '{parent_id}' and attributes.status = 'FINISHED'")
-    return {run.data.tags.get(tag_names.KEY): run.data.metrics for run in children}
+def _children(store: Store, parent_id: str) -> list[StoredRun]:
+    return store.runs(f"tags.`{tag_names.PARENT}` = '{parent_id}'")
 
 
-def _outcome_without_running(item: _Inspected, finished: MetricsByKey) -> Outcome | None:
+def _outcome_without_running(item: _Inspected, finished: dict[str, StoredRun]) -> Outcome | None:
     """The outcome of a job that is skipped or reused, and None for one that has to run."""
     if item.reason_to_skip is not None:
         return Outcome(item.job, "skipped", item.reason_to_skip)
-    if item.fingerprint:
-        key = run_key(item.fingerprint, item.job)
-        if key in finished:
-            return Outcome(item.job, "reused", metrics=finished[key])
+    if item.key in finished:
+        return Outcome(item.job, "reused", metrics=finished[item.key].data.metrics)
     return None
 
 

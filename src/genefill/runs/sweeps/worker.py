@@ -7,8 +7,9 @@ from typing import Literal, get_args
 
 from genefill.runs import pipeline
 from genefill.runs.job import Job
-from genefill.runs.sweeps.identity import cache_for, run_key
+from genefill.runs.sweeps.identity import cache_for
 from genefill.runs.time_limit import CutShort, run_within_limit
+from genefill.runs.version import run_key
 from genefill.support.errors import NotApplicable, one_line
 from genefill.tracking import tag_names
 from genefill.tracking.recording import Recording

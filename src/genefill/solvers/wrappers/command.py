@@ -78,7 +78,7 @@ class Command:
             found.append(path)
         found += [path for path in map(find_file, arguments) if path is not None]
         if self.version:
-            found.append(_printed_version(tuple(self._expanded(self.version, {}))))
+            found.append(printed_version(tuple(self._expanded(self.version, {}))))
         return found
 
     def fit(self, problem: Problem) -> Fit:
@@ -127,7 +127,7 @@ class Command:
 
 
 @cache
-def _printed_version(arguments: tuple[str, ...]) -> str:
+def printed_version(arguments: tuple[str, ...]) -> str:
     if shutil.which(arguments[0]) is None:
         raise NotApplicable(f"the program {arguments[0]!r} isn't installed, or isn't executable")
     ended = run_program(arguments, VERSION_SECONDS)
