@@ -1,3 +1,4 @@
+# NG-MC: matrix completion guided by gene networks, which can predict genes that were never measured.
 _target_: genefill.solvers.ngmc.solver.NGMC
 rank: null
 penalty: null

@@ -1,3 +1,4 @@
+# NNSCB: overlapping modules of genes, by nonnegative sparse coding that transcription factors' binding guides.
 _target_: genefill.solvers.nnscb.solver.NNSCB
 rank: null
 background_weight: 0.1

@@ -1,3 +1,4 @@
+# Soft-Impute: low-rank matrix completion under a penalty on the nuclear norm.
 _target_: genefill.solvers.soft_impute.SoftImpute
 penalty: null
 center: true
