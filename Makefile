@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+GENEFILL_PEERS ?= $(CURDIR)/benchmarks/.peers
+PEERS_RSCRIPT := $(GENEFILL_PEERS)/leaderboard/bin/Rscript
+GENEFILL_RSCRIPT ?= $(PEERS_RSCRIPT)
 
-.PHONY: install run test lint bench slurm browser
+.PHONY: install run test lint bench leaderboard slurm browser
 
 install: .venv/installed
 
@@ -24,6 +27,14 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks $(PARTS)
+
+$(PEERS_RSCRIPT):
+	micromamba create -qy -p $(GENEFILL_PEERS)/leaderboard -c conda-forge r-softimpute r-missforest
+
+# The conda environment is made only if GENEFILL_RSCRIPT names no other R.
+leaderboard: install $(filter $(PEERS_RSCRIPT),$(GENEFILL_RSCRIPT))
+	GENEFILL_RSCRIPT="$(GENEFILL_RSCRIPT)" $(BIN)/genefill run experiment=leaderboard
+	$(BIN)/python -m benchmarks.leaderboard
 
 browser: install
 	$(BIN)/python -m pip install --quiet --editable ".[browser]"

@@ -112,7 +112,8 @@ def _solver_row(solver: str, family: Family) -> Row:
 
 
 def solver_cases() -> dict[str, Case]:
-    return {f"solver={solver}": partial(_solver_rows, solver) for solver in solver_configs()}
+    """`command` has no program by default. The leaderboard times it on real ones."""
+    return {f"solver={solver}": partial(_solver_rows, solver) for solver in solver_configs() if solver != "command"}
 
 
 class ScorerCase(NamedTuple):

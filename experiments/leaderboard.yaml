@@ -12,7 +12,7 @@ hydra:
       solver: "auto,mean,soft_impute,min_det,peer_knn_imputer,peer_iterative_imputer,peer_impute_knn,peer_bpca,\
         peer_softimpute,peer_missforest"
 grids:
-  - {dataset.original: esp, dataset.long_side: 120}
+  - {dataset.original: esp, dataset.long_side: 120, dataset.short_side: 120}
   - {dataset.original: gasch, dataset.long_side: 600, dataset.short_side: 50}
-  - {dataset.original: ups1}
+  - {dataset.original: ups1, dataset.long_side: 1000, dataset.short_side: 100}
   - {dataset.original: gdsc, dataset.long_side: 400, dataset.short_side: 60}

@@ -1,9 +1,10 @@
-# What `genefill check` runs: every solver, seeded, on generated data.
+# What `genefill check` runs: every solver, seeded, on generated data, but for `command` and the peers,
+# whose scores are those of other programs.
 grids:
   - dataset.symmetric: true
     dataset.genes: 150
     missingness.fraction: 0.2
-    solver: zeros,mean,soft_impute,mc,ngmc,knn,wnn,lls,ills,bpca,svt,pair_gp,gaussian_em,auto,scaled
+    solver: zeros,mean,soft_impute,mc,ngmc,knn,wnn,lls,ills,bpca,svt,pair_gp,gaussian_em,auto,scaled,sklearn,tuned
   - dataset.symmetric: true
     dataset.genes: 150
     missingness: prediction

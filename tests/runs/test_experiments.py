@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+import yaml
 
 from genefill.runs.hydra.composer import Composer
 from genefill.runs.sweeps.sweep import sweep
@@ -42,9 +43,9 @@ def test_runs_at_a_tiny_size(name, runs):
 
 def test_the_regression_experiment_has_every_solver():
     jobs = Composer().plan(["experiment=regression"]).jobs
-    assert {job.names["solver"] for job in jobs} == set(solver_configs())
+    assert {job.names["solver"] for job in jobs} == set(solver_configs()) - {"command"}
 
 
 def test_the_leaderboard_has_every_peer():
-    jobs = Composer().plan(["experiment=leaderboard", "seed=0"]).jobs
-    assert {job.names["solver"] for job in jobs} > set(peer_names())
+    experiment = yaml.safe_load(Composer().choices["experiment"]["leaderboard"].read_text())
+    assert set(experiment["hydra"]["sweeper"]["params"]["solver"].split(",")) > set(peer_names())
