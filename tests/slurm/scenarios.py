@@ -78,7 +78,8 @@ def interrupt_a_sweep():
     assert jobs("pending") == []
     wait_until(lambda: not jobs("running,completing"))
     children = Store(SERVER, "interrupted").runs()
-    assert {run.info.status for run in children} == {"KILLED"}
+    endings = [(run.info.status, run.data.tags.get("genefill.cause")) for run in children]
+    assert {status for status, _ in endings} == {"KILLED"}, endings
 
 
 def find_no_password_and_no_mailbox():

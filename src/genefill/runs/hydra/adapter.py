@@ -107,7 +107,7 @@ def launch_numbered(config: DictConfig, work: Callable[[int], None], numbers: li
         config.tracking.uri = None
         config.grids = []
         config.hydra.sweeper.params = None
-        config.hydra.overrides = {"hydra": [], "task": []}
+        config.hydra.overrides.task = []
         config.hydra.output_subdir = None
         # With no root logger in their settings, the launcher and its workers leave logging as it is.
         config.hydra.job_logging = {"root": None}

@@ -22,7 +22,7 @@ SCONTROL_TIMEOUT_SECONDS = 60
 """A busy controller is slow to answer, and one that is down never does."""
 
 CANCEL_SECONDS = 10
-"""How long cancelled jobs on this machine are given to close their runs."""
+"""How long cancelled jobs are given to end. The runs of those that have ended can then be closed."""
 
 SHARED_SETTINGS = (
     "timeout_min",
@@ -113,12 +113,15 @@ def _cancel(settings: Settings, jobs: list[Any]) -> None:
         arrays = {job.job_id.partition("_")[0] for job in jobs}
         with suppress(OSError):
             subprocess.run(["scancel", *arrays])
-        return
+    else:
+        for job in jobs:
+            job.cancel(check=False)
 
-    for job in jobs:
-        job.cancel(check=False)
     deadline = time.monotonic() + CANCEL_SECONDS
-    while time.monotonic() < deadline and not all(job.done() for job in jobs):
+    while jobs and time.monotonic() < deadline:
+        # Asking about one job brings the states of them all up to date.
+        jobs[0].get_info(mode="force")
+        jobs = [job for job in jobs if not job.done()]
         time.sleep(POLL_SECONDS)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from genefill.io.results import atomically
 from genefill.runs.sweeps.worker import Outcome, Task, work
+from genefill.support.errors import stopping_on_sigterm
 from genefill.tracking import location
 from genefill.tracking.processes import is_alive
 
@@ -59,7 +60,8 @@ class Mailbox:
         if is_alive(task.leader) is False:
             os._exit(1)
         self._file(number, "begun").touch()
-        with suppress(KeyboardInterrupt), atomically(self._file(number, "done")) as unfinished:
+        # submitit would ignore the signal with which a job is cancelled.
+        with suppress(KeyboardInterrupt), stopping_on_sigterm(), atomically(self._file(number, "done")) as unfinished:
             unfinished.write_bytes(pickle.dumps(_outcome_of(task)))
 
     def has_begun(self, number: int) -> bool:
