@@ -12,7 +12,7 @@ from genefill.tracking.store import Store
 
 SERVER = sys.argv[1]
 PASSWORD = "hunter2xyzzy"
-PATIENCE_SECONDS = 600
+PATIENCE_SECONDS = 300
 
 
 def start_sweep(experiment, seeds, *overrides):
