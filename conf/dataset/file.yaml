@@ -1,3 +1,4 @@
+# Your own matrix, in any format that `genefill complete` reads, with your priors and truths.
 _target_: genefill.io.file.File
 path: ???
 kind: null

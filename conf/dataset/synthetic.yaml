@@ -1,3 +1,4 @@
+# A generated interaction screen or map, with planted modules and networks that hint at them.
 _target_: genefill.datasets.synthetic.Synthetic
 genes: 250
 library: 500

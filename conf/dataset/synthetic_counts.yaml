@@ -1,3 +1,4 @@
+# Generated single-cell counts, with planted cell types.
 _target_: genefill.datasets.synthetic_counts.SyntheticCounts
 cells: 600
 genes: 1000

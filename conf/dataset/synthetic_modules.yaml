@@ -1,3 +1,4 @@
+# Generated expression, with planted overlapping modules and the factors that bind them.
 _target_: genefill.datasets.synthetic_expression.SyntheticModules
 samples: 60
 genes: 300

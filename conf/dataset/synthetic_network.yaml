@@ -1,3 +1,4 @@
+# Generated expression, with a planted regulatory network.
 _target_: genefill.datasets.synthetic_expression.SyntheticNetwork
 samples: 60
 genes: 40

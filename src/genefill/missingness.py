@@ -135,6 +135,12 @@ def _genes_on_both_axes(matrix: Matrix) -> pd.Index:
 
 @dataclass(frozen=True)
 class _Ranked(ABC):
+    """Hides the entries of the lowest ranks, which each subclass gives in its own way.
+
+    Args:
+        fraction: The share of the observed entries that is hidden.
+    """
+
     fraction: Share = 0.05
 
     @abstractmethod
@@ -241,7 +247,11 @@ class Prediction(_Ranked):
 
 @dataclass(frozen=True)
 class Replicates(_Ranked):
-    """Neighbouring lines of the short side go missing together, in sets of `size`, as replicate samples do."""
+    """Neighbouring lines of the short side go missing together, in sets of `size`, as replicate samples do.
+
+    Args:
+        size: How many lines are in a set.
+    """
 
     fraction: Share = 0.15
     size: Count = 3
@@ -284,6 +294,7 @@ class Censored:
         softness: The chance of being hidden is a logistic curve, whose scale is this times the values' standard
             deviation. 0 is a hard limit.
         random_share: This share of the hidden entries is chosen at random instead.
+        fraction: The share of the observed entries that is hidden.
     """
 
     fraction: Share = 0.2
@@ -304,7 +315,11 @@ class Censored:
 
 @dataclass(frozen=True)
 class Thinning:
-    """Each count is split binomially: every molecule is hidden with the chance `fraction`."""
+    """Each count is split binomially: every molecule is hidden with the chance `fraction`.
+
+    Args:
+        fraction: The expected share of the molecules that is hidden.
+    """
 
     fraction: Share = 0.1
 

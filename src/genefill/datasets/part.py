@@ -21,6 +21,7 @@ class Part:
         original: The name of a dataset of real values. Its priors and truths are left out.
         long_side: The most lines to keep of the longer side, or of both sides of a map.
         short_side: The most lines to keep of the other side.
+        seed: Of the data. The run's own seed is that of the mask and the solver.
     """
 
     original: str = "synthetic"

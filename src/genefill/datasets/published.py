@@ -100,7 +100,12 @@ class Microarrays:
 
 @dataclass(frozen=True)
 class Dream4:
-    """One of DREAM4's five simulated networks of 100 genes, with its gold standard."""
+    """One of DREAM4's five simulated networks of 100 genes, with its gold standard.
+
+    Args:
+        network: Which of them, from 1 to 5.
+        design: "multifactorial" gives steady states, and "timeseries" time series.
+    """
 
     network: Annotated[int, Field(ge=1, le=5)] = 1
     design: Literal["multifactorial", "timeseries"] = "multifactorial"

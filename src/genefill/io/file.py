@@ -42,7 +42,31 @@ Word = Annotated[str, BeforeValidator(lambda given: str(given) if isinstance(giv
 
 @dataclass(frozen=True)
 class File:
-    """Any file that `genefill complete` reads. docs/datasets.md describes each option."""
+    """Any file that `genefill complete` reads. docs/datasets.md describes each option.
+
+    Args:
+        path: The matrix.
+        kind: What its values are. ``None`` infers that.
+        genes_in: The axis that has the genes. ``None`` is as the labels show.
+        layer: The layer, sheet, genome, R object or column of scores.
+        missing: What else marks a hole, such as 0 or -999.
+        annotation_columns: Columns of numbers that are no part of the matrix.
+        columns: A pattern for the samples' headings, such as "iBAQ *".
+        log_base: The base, if the values are log ratios.
+        add_genes: A list or a file of genes that the matrix lacks, to be predicted from the networks.
+        networks: A list of files of networks, or a mapping that names them.
+        binding: A file of transcription factors and their targets.
+        aliases: A file of other names of genes.
+        regulators: A list or a file of the genes that may regulate others.
+        time: The heading of a column of times, or a file of sample, time and series.
+        groups: Each sample's condition or batch: a file, or a column of `obs`.
+        labels: Each cell's type: a file, or a column of `obs`.
+        gold: A file of the true edges.
+        go, ontology: A GAF file of annotations, and the OBO file of their terms.
+        complexes: A file of gene and complex.
+        bulk: A file of gene and bulk expression.
+        differential: A list of the genes that truly differ.
+    """
 
     path: Path
     kind: Kind | None = None

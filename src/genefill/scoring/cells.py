@@ -65,6 +65,9 @@ class Separability:
 
     For two types it is the mean of their median Spearman correlations within, less the median between them.
     The metric is the mean over all pairs of types.
+
+    Args:
+        most_cells: Of more cells than this, a seeded sample is scored.
     """
 
     most_cells: Count = 1500
@@ -103,7 +106,11 @@ def _spearman_between_cells(counts: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Embedding:
-    """The silhouette of the known types in a t-SNE of 50 principal components, before and after imputation."""
+    """The silhouette of the known types in a t-SNE of 50 principal components, before and after imputation.
+
+    Args:
+        most_cells: Of more cells than this, a seeded sample is scored.
+    """
 
     most_cells: Count = 1500
 

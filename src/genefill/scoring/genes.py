@@ -31,6 +31,9 @@ class Dispersion:
     """Each gene's coefficient of variation against its mean.
 
     Poisson sampling alone gives a coefficient of 1/√mean. `cv_over_poisson` is the median gene's ratio to that.
+
+    Args:
+        most_cells: Of more cells than this, a seeded sample is scored.
     """
 
     most_cells: Count = 2000
@@ -63,6 +66,9 @@ class Zeros:
 
     If it is known which genes are off in which type, `silent_level` is their mean estimate there, over their
     mean estimate in the other types.
+
+    Args:
+        most_cells: Of more cells than this, a seeded sample is scored.
     """
 
     most_cells: Count = 2000
@@ -114,6 +120,7 @@ class Differential:
 
     Args:
         types: The two labels. ``None`` is the first two in alphabetical order.
+        most_cells: Of more cells than this, a seeded sample is scored.
     """
 
     types: tuple[str, str] | None = None
