@@ -129,7 +129,11 @@ def test_counts_get_a_layer_and_keep_the_rest(cli):
         (None, ["-o", "nowhere/out.tsv"], "can't write nowhere/out.tsv"),
         (None, ["-o", "out.docx"], "name a file that ends in"),
         (None, ["--solver", "soft_impute", "--network", "net.txt"], "would ignore the prior 'net'"),
-        (None, ["--solver", "correlation"], "gives no estimate"),
+        (
+            None,
+            ["--solver", "correlation", "--kind", "expression", "--genes-in", "rows", "--draws", 2],
+            "is for a fill",
+        ),
         (",p,q\nx,0,2\ny,3,0\nz,1,1\n", [], "--kind counts"),
         (",p,q\nx,0,2\ny,3,0\nz,,0\n", [], "both empty cells and"),
         (",a,b,c\na,0,1,-2\nb,0,0,\nc,0,0,0\n", [], "one triangle of zeros"),

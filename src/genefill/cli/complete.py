@@ -1,8 +1,9 @@
 """genefill complete"""
 
 import math
+import textwrap
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import yaml
@@ -14,15 +15,21 @@ from genefill.filling.shortlist import TOP
 from genefill.io.cells import MISSING
 from genefill.io.file import File
 from genefill.io.links import Links
-from genefill.runs.completion import Completion, Request, complete_file
+from genefill.runs.completion import EXPERIMENT, Completion, Request, complete_file
+from genefill.runs.titles import nested_word
+from genefill.support.braces import with_placeholders_quoted
 from genefill.support.display import aligned, listed, number
 from genefill.support.errors import Refusal
 from genefill.support.options import Count, Finite, Seed, checked
 
 SCORE_NAMES = {"poisson_deviance": "Poisson deviance", "rmse": "RMSE", "log_rmse": "RMSE of logs", "pearson": "Pearson"}
 """The metrics that are printed, in this order."""
-MOST_FILES_LISTED = 6
-"""The fill, its mask, its interval and the first draws."""
+MOST_FILES_LISTED = 8
+"""The fill, its mask and its interval, with the modules' tables or the first draws."""
+UNPRINTED_SETTINGS = ("_target_", "kinds", "files", "version", "time_limit", "space")
+"""These say how an adapter runs its method, and the chosen values stand for a search space. The run records them."""
+WIDEST_SETTING = 80
+"""Characters. A command may be a whole script."""
 
 
 def main(options: Namespace) -> int:
@@ -50,6 +57,7 @@ def _request(options: Namespace) -> Request:
         output=options.output,
         solver=options.solver,
         options=_solver_options(options.set),
+        config_dir=options.config_dir,
         scale=options.scale,
         holes=options.holes,
         limit=checked("--limit", options.limit, Finite | None),
@@ -68,7 +76,7 @@ def _solver_options(assignments: list[str]) -> dict[str, Any]:
     options = {}
     for assignment in assignments:
         try:
-            name, value = assignment.split("=", 1)
+            name, value = with_placeholders_quoted(assignment).split("=", 1)
             options[name] = yaml.safe_load(value)
         except (ValueError, yaml.YAMLError):
             raise Refusal("--set takes NAME=VALUE, such as penalty=20") from None
@@ -90,18 +98,48 @@ def _account(request: Request, done: Completion) -> Iterator[str]:
         yield f"  - {assumption}"
     if assessment.metrics:
         yield f"\n{_accuracy_table(assessment, is_counts=dataset.kind == 'counts')}"
-    yield f"\nVerdict: {assessment.verdict}.\n"
+    if done.filled:
+        yield f"\nVerdict: {assessment.verdict}.\n"
+    else:
+        reason = "the solver gives no estimate" if done.filling.fit.estimate is None else "the matrix has no holes"
+        yield f"\nNothing was filled, since {reason}.\n"
     yield from _shortlist_lines(request, done)
     yield f"Wrote {listed(done.written, MOST_FILES_LISTED)}."
-    yield f"Not recorded: {done.not_recorded}." if done.not_recorded else f"MLflow run {done.run_id}."
+    if done.not_recorded:
+        yield f"Not recorded: {done.not_recorded}."
+    elif done.experiment != EXPERIMENT:
+        yield f"MLflow run {done.run_id}, in the experiment {done.experiment}, since {EXPERIMENT} was deleted."
+    else:
+        yield f"MLflow run {done.run_id}."
 
 
 def _solver_line(request: Request, done: Completion) -> str:
-    settings = {**done.settings, **done.filling.fit.chosen}
-    shown = [f"{name}={number(value)}" for name, value in settings.items() if value not in (None, ())]
+    # A tuned value replaces the one that it started from.
+    settings = _setting_words(done.settings) | _setting_words(done.filling.fit.chosen)
+    shown = [word for word in settings.values() if word]
     if not shown:
         return f"Solver: {request.solver}."
     return f"Solver: {request.solver} ({', '.join(shown)})."
+
+
+def _setting_words(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    """NAME=VALUE by dotted name. It is empty for an option that is left to the solver."""
+    words = {}
+    for name, value in settings.items():
+        key = f"{prefix}{name}".removeprefix("options.")
+        if key != "solver._target_":  # An inner solver's options go by the names that tuning gives them.
+            key = key.removeprefix("solver.")
+        if key in UNPRINTED_SETTINGS:
+            continue
+        if isinstance(value, Mapping):
+            words |= _setting_words(value, f"{prefix}{name}.")
+        elif value is None or (isinstance(value, tuple | list) and not value):
+            words[key] = ""
+        elif key == "command":
+            words[key] = textwrap.shorten(f"command={' '.join(map(str, value))}", WIDEST_SETTING, placeholder=" …")
+        else:
+            words[key] = nested_word(key, number(value))
+    return words
 
 
 def _assumptions(request: Request, done: Completion) -> Iterator[str]:

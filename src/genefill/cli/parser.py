@@ -51,6 +51,16 @@ def build_parser() -> argparse.ArgumentParser:
 
     run = command("run", "hide entries, fill them, score and record", "run dataset=esp missingness=cross seed=3")
     run.add_argument("-m", "--multirun", action="store_true", help="sweep over values such as solver=a,b")
+    run.add_argument("--cfg", "-c", choices=["job"], help="print the composed config, and run nothing")
+
+    rerun = command("rerun", "repeat a recorded run, and say what differs", "rerun 3f2a9c")
+    rerun.add_argument("run_id", metavar="RUN_ID", help="its id in MLflow, or the start of that")
+    rerun.add_argument("--trust", action="store_true", help="execute whatever code and programs the run names")
+
+    listing = command("list", "show the datasets, patterns, solvers, scorers and experiments", "list solver knn")
+    groups = "dataset, missingness, solver, scorer or experiment; default: all"
+    listing.add_argument("group", nargs="?", metavar="GROUP", help=groups)
+    listing.add_argument("name", nargs="?", metavar="NAME", help="show this one's options")
 
     report = command("report", "compare the runs of an experiment", "report ngmc_table2 -o report.html")
     report.add_argument("experiment", help="the MLflow experiment's name")
@@ -69,8 +79,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     for composing in (run, check):
         composing.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="changes to the config")
-        composing.add_argument("--config-dir", "-cd", metavar="FOLDER", help="your own configs and plug-ins")
-    for reading in (report, ui):
+    for configured in (complete, run, rerun, listing, check):
+        configured.add_argument("--config-dir", "-cd", metavar="FOLDER", help="your own configs and plug-ins")
+    for reading in (rerun, report, ui):
         reading.add_argument("--uri", help="the MLflow store; default: $MLFLOW_TRACKING_URI, or else mlruns/")
     return parser
 
@@ -86,7 +97,7 @@ def _add_reading(group: Any) -> None:
 
 def _add_solving(group: Any) -> None:
     group.add_argument("--solver", default="auto", metavar="NAME", help="default: %(default)s")
-    _add_repeatable(group, "--set", "NAME=VALUE", "an option of the solver")
+    _add_repeatable(group, "--set", "NAME=VALUE", "an option of the solver, with dots for a nested one")
     scales = ["auto", "linear", "log", "logit"]
     group.add_argument("--scale", choices=scales, help="the scale to model on; by default only auto chooses one")
     sorts = ["auto", "random", "low", "high"]

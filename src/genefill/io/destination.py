@@ -95,6 +95,10 @@ class Destination:
         """Every file that will be written."""
         return [*self.paths(intervals, draws).values(), *self._tree_paths().values()]
 
+    def beside(self, name: str) -> Path:
+        """For another result of the same fit: "edges.csv" beside out.tsv is out.edges.csv."""
+        return _with_suffix(self.path, f".{name}")
+
     def _tree_paths(self) -> dict[str, Path]:
         """By suffix: both trees of a new .cdt, or those that the input has if it is one already."""
         if self.suffix != CDT:

@@ -35,6 +35,10 @@ def check_holes_are_marked(dataset: Dataset, path: Path, kind_was_given: bool) -
         )
 
 
+def has_nothing_to_fill(dataset: Dataset) -> bool:
+    return dataset.kind != "counts" and (bool(dataset.observed.all()) or _lacks_only_the_diagonal(dataset))
+
+
 def _lacks_only_the_diagonal(dataset: Dataset) -> bool:
     """A gene can't be crossed with itself, so those cells of a map are no holes."""
     if dataset.kind != "interactions":

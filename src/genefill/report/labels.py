@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from genefill.runs.titles import nested_word
+
 if TYPE_CHECKING:
     from genefill.tracking.store import StoredRun
 
@@ -94,12 +96,18 @@ def _checksums_where_data_changed(params: pd.DataFrame, tags: pd.DataFrame) -> p
 def _with_varying_options(names: pd.Series, options: pd.DataFrame) -> pd.Series:
     """Each name, followed by the options that vary among the runs of that name, as in "knn neighbours=5".
 
-    An option that is null, and so left to the solver, is not shown.
+    An option that is null, and so left to the solver, is not shown. Nor is a nested one that a run lacks.
     """
     labels = names.copy()
     for _, options_of_name in options.groupby(names):
         varying = options_of_name.loc[:, options_of_name.nunique() > 1]
         for option, values in varying.items():
-            shown = values[values != "None"].dropna()
-            labels[shown.index] += f" {option}=" + shown
+            is_nested = "." in option
+            has_nested = any(other.startswith(f"{option}.") for other in options)
+            unshown = ["unset"] if is_nested or has_nested else []
+            if not is_nested:
+                unshown.append("None")
+            shown = values[~values.isin(unshown)].dropna()
+            words = {value: f" {nested_word(option, value)}" for value in shown.unique()}
+            labels[shown.index] += shown.map(words).astype(labels.dtype)
     return labels

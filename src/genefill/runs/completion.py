@@ -3,32 +3,36 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from genefill.filling.checks import check_gives_estimate, read_for
+from genefill.filling.checks import check_gives_estimate, check_is_solver, read_for
 from genefill.filling.core import Filling, Mode, check, fill
+from genefill.filling.placeholders import check_no_placeholder
 from genefill.filling.shortlist import Precision, precisions, shortlist
 from genefill.io.completed import Completed, Form
-from genefill.io.destination import SEPARATORS, Destination, check_writable, write_all
+from genefill.io.destination import SEPARATORS, Destination, Writers, check_writable, write_all
 from genefill.io.file import File
-from genefill.io.hole_marks import check_holes_are_marked
+from genefill.io.hole_marks import check_holes_are_marked, has_nothing_to_fill
 from genefill.io.inputs import Input, listed_genes
 from genefill.io.links import Links
 from genefill.io.opening import suffix_of
 from genefill.io.results import write_table
 from genefill.io.to_anndata import with_note_on_form
 from genefill.numerics.scale import Scale
-from genefill.runs import provenance
+from genefill.runs import provenance, run_folder
+from genefill.runs.solver_choice import settings_of, solver_config
+from genefill.runs.structure import certain_files, structure_of
 from genefill.runs.version import code_checksum, priors_checksum, version_tags
 from genefill.scoring.strong import THRESHOLDS
 from genefill.solvers.base import Solver
-from genefill.solvers.registry import named_solver
 from genefill.solvers.selection.solver import Holes, for_holes
-from genefill.solvers.wrappers.scaled import on_scale
+from genefill.solvers.wrappers.scaled import on_scale, scale_of
 from genefill.support.errors import Refusal
+from genefill.support.options import build
 
 if TYPE_CHECKING:
     from genefill.tracking.recording import Recording
@@ -45,6 +49,7 @@ class Request:
     output: Path | None = None
     solver: str = "auto"
     options: Mapping[str, Any] = field(default_factory=dict)
+    config_dir: Path | None = None
     scale: Scale | None = None
     holes: Holes | None = None
     limit: float | None = None
@@ -56,10 +61,6 @@ class Request:
     genes: Path | None = None
     candidates: Path | None = None
     thresholds: dict[str, float] = field(default_factory=THRESHOLDS.copy)
-
-    @property
-    def mode(self) -> Mode:
-        return Mode(assesses=True, draws=self.draws)
 
     @property
     def input_paths(self) -> list[Path]:
@@ -74,16 +75,20 @@ class Completion:
 
     Attributes:
         settings: The solver's options.
+        filled: False if only modules or a network were written.
         precisions: For each sign of interaction, how well the shortlist did, if one was asked for.
+        experiment: The MLflow experiment of the run.
         not_recorded: Why there is no MLflow run, if there is none.
     """
 
     source: Input
     settings: Mapping[str, Any]
     filling: Filling
+    filled: bool
     precisions: dict[str, Precision]
     written: list[Path]
     run_id: str
+    experiment: str
     not_recorded: str
 
 
@@ -95,58 +100,112 @@ class _Plan:
     settings: Mapping[str, Any]
     source: Input
     destination: Destination
-    intervals: bool
-    genes: np.ndarray | None
+    mode: Mode
+    intervals: bool = False
+    genes: np.ndarray | None = None
 
 
 def complete_file(request: Request) -> Completion:
     plan = _plan(request)
     settings = plan.settings
-    recording = _open_recording()
+    recording, experiment = _open_recording()
     with recording.running(request.file.path.name, _tags(request, plan.source)):
         dataset = {"path": request.file.path.expanduser().resolve(), "kind": plan.source.dataset.kind}
         recording.log(params={"dataset": dataset, "solver": {"name": request.solver, **settings}, "seed": request.seed})
         recording.log_dataset(request.file.path.name, plan.source.dataset.checksum)
 
-        filling = fill(plan.solver, with_note_on_form(plan.source, request.form), request.mode, request.seed)
-        completed = Completed(plan.source, filling.values, filling.fit, plan.intervals, request.form, plan.genes)
-        writers = plan.destination.writers(replace(completed, draws=filling.draws(request.draws)))
+        filling = fill(plan.solver, with_note_on_form(plan.source, request.form), plan.mode, request.seed)
+        writers: Writers = {}
+        if plan.mode.fills_holes:
+            completed = Completed(plan.source, filling.values, filling.fit, plan.intervals, request.form, plan.genes)
+            writers = plan.destination.writers(replace(completed, draws=filling.draws(request.draws)))
         by_sign = {}
         if request.candidates:
             writers[request.candidates] = partial(write_table, shortlist(filling, request.thresholds))
             by_sign = precisions(filling, request.thresholds)
 
-        recording.log(params={"chosen": filling.fit.chosen}, metrics=_metrics(filling, by_sign))
-        recording.log_notes([filling.assessment.verdict, *filling.notes, *filling.assessment.assumptions])
+        structure = structure_of(plan.solver, plan.source.dataset, filling)
+        beside = {plan.destination.beside(name): write for name, write in run_folder.writers(structure).items()}
+        if beside:  # Only now are the names of the solver's own tables known.
+            check_writable([*writers, *beside], request.input_paths, request.force)
+            writers |= beside
+
+        recording.log(
+            params={"chosen": filling.fit.chosen}, metrics={**structure.metrics, **_metrics(filling, by_sign)}
+        )
+        notes = [filling.assessment.verdict, *filling.notes, *filling.assessment.assumptions]
+        recording.log_notes([note for note in notes if note])
         write_all(writers)
-    not_recorded = str(recording.lost or "")
-    return Completion(plan.source, settings, filling, by_sign, list(writers), recording.run_id, not_recorded)
+    return Completion(
+        plan.source,
+        settings,
+        filling,
+        filled=plan.mode.fills_holes,
+        precisions=by_sign,
+        written=list(writers),
+        run_id=recording.run_id,
+        experiment=experiment,
+        not_recorded=str(recording.lost or ""),
+    )
 
 
 def _plan(request: Request) -> _Plan:
     """Read the file, and refuse whatever can be refused before a run is opened."""
-    solver = named_solver(request.solver, **request.options)
-    check_gives_estimate(solver)
+    config = solver_config(request.solver, request.options, request.config_dir, request.seed)
+    solver = build("solver", config)
+    check_is_solver(solver)
+    if not certain_files(solver):
+        check_gives_estimate(solver)
     file = request.file
     source = read_for(solver, file.kind, lambda kind: replace(file, kind=kind).read())
     solver = for_holes(solver, request.holes, request.limit)
-    settings = vars(solver) if request.scale is None else vars(solver) | {"scale": request.scale}
+    settings = settings_of(solver, config)
+    if request.scale is not None:
+        settings["scale"] = request.scale
     solver = on_scale(solver, request.scale)
-    check_holes_are_marked(source.dataset, file.path, kind_was_given=file.kind is not None)
-    check(solver, source, request.mode)
+    is_whole = has_nothing_to_fill(source.dataset)
+    if not (is_whole and certain_files(solver)):
+        check_holes_are_marked(source.dataset, file.path, kind_was_given=file.kind is not None)
+    if is_whole or "estimate" not in solver.outputs:
+        return _plan_without_fill(request, solver, settings, source)
+
+    mode = Mode(assesses=True, draws=request.draws)
+    check(solver, source, mode)
     destination = Destination.of(request.output, file.path.expanduser(), source)
     _check_flags(request, solver, source, destination)
 
     genes = listed_genes(source.dataset, request.genes)
     # The intervals of counts would triple a large output, so they are written only on request.
     intervals = "lower" in solver.outputs and (request.intervals or source.dataset.kind != "counts")
-    outputs = destination.files(intervals, request.draws)
+    outputs = [*destination.files(intervals, request.draws), *map(destination.beside, certain_files(solver))]
     if request.candidates:
         outputs.append(request.candidates)
     check_writable(outputs, request.input_paths, request.force)
     destination.check_no_other_draws(request.draws)
     destination.check_room(source, intervals, genes, request.draws)
-    return _Plan(solver, settings, destination.with_note_on_losses(source), destination, intervals, genes)
+    return _Plan(solver, settings, destination.with_note_on_losses(source), destination, mode, intervals, genes)
+
+
+def _plan_without_fill(request: Request, solver: Solver, settings: Mapping[str, Any], source: Input) -> _Plan:
+    """For a solver's modules or network alone."""
+    flags_of_a_fill = {
+        "--draws": request.draws,
+        "--candidates": request.candidates,
+        "--intervals": request.intervals,
+        "--genes": request.genes,
+        "--form": request.form != "counts",
+    }
+    for flag, is_given in flags_of_a_fill.items():
+        if is_given:
+            reason = "the matrix has no holes" if "estimate" in solver.outputs else f"{request.solver} gives none"
+            raise Refusal(f"{flag} is for a fill, and {reason}")
+    mode = Mode(fills_holes=False)
+    check(solver, source, mode)
+    if source.dataset.kind != "counts" and scale_of(solver) is None:
+        check_no_placeholder(source.dataset)
+    destination = Destination.of(request.output, request.file.path.expanduser(), source)
+    check_writable([*map(destination.beside, certain_files(solver))], request.input_paths, request.force)
+    return _Plan(solver, settings, source, destination, mode)
 
 
 def _check_flags(request: Request, solver: Solver, source: Input, destination: Destination) -> None:
@@ -166,15 +225,23 @@ def _check_flags(request: Request, solver: Solver, source: Input, destination: D
         raise Refusal(f"the solver {request.solver} gives no intervals; use --solver auto")
 
 
-def _open_recording() -> "Recording":
-    """A store that can't be used doesn't stop the fill. MLflow is slow to import, so that waits until now."""
-    from genefill.tracking.recording import Recording
-    from genefill.tracking.store import Store, StoreError
+def _open_recording() -> tuple["Recording", str]:
+    """With its experiment's name. If the user has deleted that experiment, its successor is "complete_2", and so on.
 
-    try:
-        return Recording(Store(None, EXPERIMENT))
-    except StoreError as error:
-        return Recording(error)
+    A store that can't be used doesn't stop the fill. MLflow is slow to import, so that waits until now.
+    """
+    from genefill.tracking.recording import Recording
+    from genefill.tracking.store import ExperimentDeleted, Store, StoreError
+
+    experiment = EXPERIMENT
+    successors = (f"{EXPERIMENT}_{number}" for number in count(2))
+    while True:
+        try:
+            return Recording(Store(None, experiment)), experiment
+        except ExperimentDeleted:
+            experiment = next(successors)
+        except StoreError as error:
+            return Recording(error), experiment
 
 
 def _tags(request: Request, source: Input) -> dict[str, str]:

@@ -31,6 +31,8 @@ class Job:
         overridden: The options that the command or its grid sets, as text by key.
         title: The run's name in MLflow. Unlike `name`, it depends on the other jobs of the command.
         time_limit: The seconds after which the run is stopped, if any.
+        origin: The id of the run that this one repeats, if it is a rerun.
+        outputs: Where a single run makes its folder.
     """
 
     config: dict[str, Any]
@@ -43,6 +45,8 @@ class Job:
     overridden: dict[str, str] = field(default_factory=dict)
     title: str = ""
     time_limit: float | None = None
+    origin: str | None = None
+    outputs: Path = Path("outputs")
 
     @property
     def params(self) -> dict[str, Any]:

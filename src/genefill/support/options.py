@@ -57,7 +57,7 @@ def _adapter(annotation: Any) -> TypeAdapter[Any] | None:
         return None
 
 
-class _Signature(NamedTuple):
+class Signature(NamedTuple):
     """The parameters of a class or a function, and the types of those that are annotated."""
 
     parameters: Mapping[str, inspect.Parameter]
@@ -69,7 +69,7 @@ class _Signature(NamedTuple):
 
 
 @cache
-def _signature(target: Callable[..., Any]) -> _Signature:
+def signature_of(target: Callable[..., Any]) -> Signature:
     try:
         types = get_type_hints(target, include_extras=True)
         if isinstance(target, type):
@@ -78,10 +78,10 @@ def _signature(target: Callable[..., Any]) -> _Signature:
         # A plug-in may annotate with names that it imports only for type checkers. Its options go unchecked.
         types = {}
     try:
-        return _Signature(inspect.signature(target).parameters, types)
+        return Signature(inspect.signature(target).parameters, types)
     except ValueError:
         # A function written in C may have no signature, and then checks its arguments itself.
-        return _Signature({"options": inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)}, {})
+        return Signature({"options": inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)}, {})
 
 
 def locate(group: str, config: Mapping[str, Any]) -> Any:
@@ -98,8 +98,13 @@ def locate(group: str, config: Mapping[str, Any]) -> Any:
 
 def option_names(group: str, config: Mapping[str, Any]) -> set[str]:
     """The options that a config sets, and those that its class takes besides."""
-    parameters = _signature(locate(group, config)).parameters
+    parameters = signature_of(locate(group, config)).parameters
     return {*parameters, *config} - HYDRA_KEYS
+
+
+def takes_option(group: str, config: Mapping[str, Any], name: str) -> bool:
+    """Whether `build` accepts this key in the config."""
+    return name in HYDRA_KEYS or signature_of(locate(group, config)).accepts(name)
 
 
 def build(group: str, config: Mapping[str, Any]) -> Any:
@@ -110,7 +115,7 @@ def build(group: str, config: Mapping[str, Any]) -> Any:
     itself lists them in `takes_configs`.
     """
     target = locate(group, config)
-    signature = _signature(target)
+    signature = signature_of(target)
     options = {name: value for name, value in config.items() if name not in HYDRA_KEYS}
     for name, value in options.items():
         if not signature.accepts(name):

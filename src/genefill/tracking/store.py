@@ -42,6 +42,10 @@ class StoreError(Refusal):
     """The store can't be reached, read or written."""
 
 
+class ExperimentDeleted(StoreError):
+    """MLflow keeps a deleted experiment's name taken until the store is purged."""
+
+
 @contextmanager
 def talking_to(uri: str) -> Iterator[None]:
     """Turn any error in the block into a `StoreError` that names the store and shows no password."""
@@ -107,7 +111,7 @@ class Store:
                     raise unknown("experiment", experiment, [other.name for other in self.client.search_experiments()])
                 stored = self._create_experiment(experiment)
         if stored.lifecycle_stage != "active":
-            raise StoreError(f"the experiment {experiment!r} was deleted; set tracking.experiment to another")
+            raise ExperimentDeleted(f"the experiment {experiment!r} was deleted; set tracking.experiment to another")
         self.experiment_id: str = stored.experiment_id
 
     def runs(self, where: str = "") -> list[StoredRun]:

@@ -1,6 +1,8 @@
 """Turn a command's overrides into its jobs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -13,13 +15,14 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from genefill.runs.hydra import groups
-from genefill.runs.hydra.adapter import Loader, Override
+from genefill.runs.hydra.adapter import Loader, Override, quoted
 from genefill.runs.hydra.overrides import OverrideParser, key_parts
 from genefill.runs.job import DEFAULT_EXPERIMENT, GROUPS, Job
-from genefill.runs.titles import titled
+from genefill.runs.titles import option_word, titled
+from genefill.support.braces import with_placeholders_quoted
 from genefill.support.config_folder import use_config_folder
 from genefill.support.errors import Refusal, unknown
-from genefill.support.options import Seed, checked, option_names
+from genefill.support.options import Positive, Seed, checked, option_names, takes_option
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,13 @@ class _Resolved(NamedTuple):
 
     values: dict[str, Any]
     file_names: DictConfig
+
+
+class _Lack(NamedTuple):
+    """The name of what lacks an option, and the refusal that says so."""
+
+    owner: str
+    refusal: Refusal
 
 
 @dataclass
@@ -98,14 +108,27 @@ class Composer:
 
     def plan(self, overrides: Sequence[str], multirun: bool = False) -> Plan:
         """All the jobs that the overrides describe. Hydra's errors become refusals of one line."""
-        try:
-            given = [self._parser.parse(text) for text in overrides]
+        with _refusing_hydras_errors():
+            given = [self._parser.parse(with_placeholders_quoted(text)) for text in overrides]
             return self._plan(given, multirun)
-        except MissingMandatoryValue as error:
-            raise Refusal(f"{error.full_key} is needed: add {error.full_key}=...") from None
-        except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
-            first_paragraph = str(error).split("\n\n")[0]
-            raise Refusal(" ".join(first_paragraph.split())) from None
+
+    def choice(
+        self, group: str, name: str, change: Callable[[dict[str, Any]], dict[str, Any]] = dict, seed: int = 0
+    ) -> dict[str, Any]:
+        """The config of one dataset, pattern, solver or scorer. A value that is yet to be given is "???".
+
+        Args:
+            change: Is applied to the config before its interpolations are resolved.
+        """
+        with _refusing_hydras_errors():
+            value = f"[{quoted(name)}]" if group == "scorer" else quoted(name)
+            config = deepcopy(self._compose([self._parser.parse(f"{group}={value}")]))
+            HydraConfig.instance().set_config(config)
+            OmegaConf.set_struct(config, False)
+            config.seed = seed
+            owner, key = (config.scorer, name) if group == "scorer" else (config, group)
+            owner[key] = change(cast(dict[str, Any], OmegaConf.to_container(owner[key])))
+            return cast(dict[str, Any], OmegaConf.to_container(owner[key], resolve=True))
 
     def _plan(self, given: list[Override], multirun: bool) -> Plan:
         shared = self._shared_config(given)
@@ -137,7 +160,9 @@ class Composer:
         """Each of the experiment's grids is crossed with its sweeper's params. The user's overrides replace both."""
         for grid in shared.grids or [{}]:
             settings = {**_sweeper_params(shared), **grid}
-            declared = [self._parser.parse(f"{key}={value}") for key, value in settings.items()]
+            declared = [
+                self._parser.parse(with_placeholders_quoted(f"{key}={value}")) for key, value in settings.items()
+            ]
             last_by_key = {override.get_key_element(): override for override in [*declared, *given]}
             axes = list(last_by_key.values())
             swept_keys = {axis.key_or_group for axis in axes if axis.is_sweep_override()} | set(grid)
@@ -147,20 +172,21 @@ class Composer:
     def _applicable(self, overrides: list[Override], option_use: _OptionUse) -> list[Override]:
         """The overrides, less the options that the chosen dataset, pattern or solver lacks, which are noted."""
         defaults = self._compose(filter(self._parser.selects_file, overrides))
+        typed_values = {override.key_or_group: override.value() for override in overrides if _sets_option(override)}
         applicable = []
         for override in overrides:
             if not _sets_option(override):
                 self._check_setting(override, defaults)
                 applicable.append(override)
                 continue
-            group, option = key_parts(override)[:2]
-            known = option_names(group, defaults[group])
-            if option in known:
+            group = key_parts(override)[0]
+            name = defaults.hydra.runtime.choices[group]
+            lack = _lack_of(key_parts(override), name, defaults[group], typed_values)
+            if lack is None:
                 # The class has this option even if its YAML file doesn't list it, and "++" sets it either way.
                 applicable.append(self._parser.parse("++" + str(override.input_line).lstrip("+")))
             else:
-                name = defaults.hydra.runtime.choices[group]
-                option_use.lacked[override.key_or_group, name] = unknown(f"{name} option", option, known)
+                option_use.lacked[override.key_or_group, lack.owner] = lack.refusal
         option_use.taken.update(override.key_or_group for override in applicable)
         return applicable
 
@@ -197,6 +223,7 @@ class Composer:
             experiment=str(experiment),
             uri=values["tracking"]["uri"],
             figures=figures,
+            time_limit=checked("time_limit", values["time_limit"], Positive | None),
             swept=swept,
             config_dir=self.folder,
         )
@@ -206,6 +233,44 @@ class Composer:
         if texts not in self._composed:
             self._composed[texts] = self._loader.compose(texts)
         return self._composed[texts]
+
+
+@contextmanager
+def _refusing_hydras_errors() -> Iterator[None]:
+    try:
+        yield
+    except MissingMandatoryValue as error:
+        raise Refusal(f"{error.full_key} is needed: add {error.full_key}=...") from None
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        first_paragraph = str(error).split("\n\n")[0]
+        raise Refusal(" ".join(first_paragraph.split())) from None
+
+
+def _lack_of(parts: list[str], name: str, defaults: DictConfig, typed_values: dict[str, Any]) -> _Lack | None:
+    """Follow a dotted key into the config `name`. Each object on the way must have the next part as an option."""
+    group, option, *inner_parts = parts
+    known = option_names(group, defaults)
+    if option not in known:
+        return _Lack(name, unknown(f"{name} option", option, known))
+
+    key = f"{group}.{option}"
+    value = cast(dict[str, Any], OmegaConf.to_container(defaults)).get(option)
+    for part in inner_parts:
+        value = typed_values.get(key, value)
+        if isinstance(value, list):  # Hydra takes the part for a position.
+            return None
+        if not isinstance(value, dict | None) and f"{key}._target_" not in typed_values:
+            advice = f"; set {group}.options.{part}" if key == "solver.solver" and "options" in known else ""
+            return _Lack(name, Refusal(f"{key} is {value!r}, which has no {part!r} inside it{advice}"))
+        config = dict(value) if isinstance(value, dict) else {}
+        if f"{key}._target_" in typed_values:
+            config["_target_"] = typed_values[f"{key}._target_"]
+        if "_target_" in config and not takes_option(key, config, part):
+            class_name = str(config["_target_"]).rpartition(".")[2]
+            return _Lack(class_name, unknown(f"{key} option", part, option_names(key, config)))
+        key = f"{key}.{part}"
+        value = config.get(part)
+    return None
 
 
 def _sweeper_params(config: DictConfig) -> Any:
@@ -240,9 +305,9 @@ def _overridden_options(overrides: list[Override]) -> dict[str, str]:
 
 def _swept_labels(overrides: list[Override], swept_keys: set[str]) -> tuple[str, ...]:
     """Such as "neighbours=5". The groups and the seed are left out, because every job's name has them."""
-    labelled_keys = swept_keys - {"seed", *GROUPS}
+    labelled_keys = swept_keys - {"seed", *GROUPS, "tracking", "tracking.uri"}  # An address may hold a password.
     return tuple(
-        f"{key_parts(override)[-1]}={override.get_value_element_as_str()}"
+        option_word(override.key_or_group, override.get_value_element_as_str())
         for override in overrides
         if override.key_or_group in labelled_keys
     )

@@ -17,14 +17,18 @@ PACKAGED_EXPERIMENTS = Path(str(files("genefill.experiments")))
 """The folder with the files of the group `experiment`."""
 
 Choices = dict[str, dict[str, Path]]
-"""For each group, its files by name: ``choices["solver"]["knn"]`` is conf/solver/knn.yaml."""
+"""For each group, its files by name: ``choices["solver"]["knn"]`` is conf/solver/knn.yaml.
+
+A dataset, pattern or solver in a sub-folder has a name such as "lab/forest"."""
+
+ALL_GROUPS = (*GROUPS, "scorer", "experiment")
 
 
 def find_choices(user_folder: Path | None) -> Choices:
     """Each group's files. A user's file that Hydra would silently ignore is refused."""
     if user_folder and user_folder != PACKAGED_CONFIGS.resolve() and (user_folder / "config.yaml").exists():
         raise Refusal(f"{user_folder / 'config.yaml'} would be shadowed by genefill's own; make it an experiment")
-    return {group: _files_by_name(_folders_of(group, user_folder)) for group in (*GROUPS, "scorer", "experiment")}
+    return {group: _files_by_name(group, _folders_of(group, user_folder)) for group in ALL_GROUPS}
 
 
 def _folders_of(group: str, user_folder: Path | None) -> list[Path]:
@@ -40,14 +44,18 @@ def _folders_of(group: str, user_folder: Path | None) -> list[Path]:
     return folders
 
 
-def _files_by_name(folders: list[Path]) -> dict[str, Path]:
+def _files_by_name(group: str, folders: list[Path]) -> dict[str, Path]:
+    pattern = "**/*.y*ml" if group in GROUPS else "*.y*ml"
     by_name: dict[str, Path] = {}
     for folder in folders:
-        for listed in sorted(folder.glob("*.y*ml")):
+        for listed in sorted(folder.glob(pattern)):
+            within = listed.relative_to(folder)
+            if any(part.startswith(".") for part in within.parts):  # such as an editor's copies
+                continue
             path = listed.resolve()
             if path.suffix != ".yaml":
                 raise Refusal(f"{path} would be ignored; name it {path.stem}.yaml")
-            first = by_name.setdefault(path.stem, path)
+            first = by_name.setdefault(within.with_suffix("").as_posix(), path)
             if first != path:
                 raise Refusal(f"{path} would be shadowed by {first}; give it another name")
     return by_name
@@ -58,7 +66,7 @@ def register(choices: Choices, user_folder: Path | None) -> None:
     for group, paths in choices.items():
         searched_by_hydra = (PACKAGED_CONFIGS / group).resolve()
         for name, path in paths.items():
-            if path.parent != searched_by_hydra:
+            if not path.is_relative_to(searched_by_hydra):
                 _store(group, name, path)
     if user_folder:
         for path in user_folder.glob("hydra/launcher/*.yaml"):
@@ -70,7 +78,8 @@ def _store(group: str, name: str, path: Path) -> None:
         content = OmegaConf.load(path)
     except yaml.YAMLError as error:
         raise Refusal(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    ConfigStore.instance().store(name, content, group, _package(group, name))
+    folder, _, stem = f"{group}/{name}".rpartition("/")
+    ConfigStore.instance().store(stem, content, folder, _package(group, name))
 
 
 def _package(group: str, name: str) -> str | None:
