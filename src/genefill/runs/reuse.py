@@ -8,8 +8,8 @@ from genefill.tracking import tag_names, unsent
 from genefill.tracking.recording import Recording
 from genefill.tracking.store import Store, StoredRun
 
-MOST_SEARCHES = 100
-"""Each setting gets a search that fetches only its own runs. With more settings, one search for all is quicker."""
+MOST_SEARCHES = 400
+"""Each setting gets a search that fetches only its own runs. This many take as long as fetching 5,000 runs."""
 
 
 def finished_runs(store: Store, keys: Collection[str]) -> dict[str, StoredRun]:
