@@ -52,13 +52,14 @@ def test_a_tuned_solver_prints_its_choice_and_records_only_its_options(cli, runs
     assert options == {"name", "solver", "options", "space.estimator.n_neighbors", "trials", "fraction"}
 
 
-def test_a_command_is_given_by_set(cli):
+def test_a_command_is_given_by_set(cli, runs):
     write_matrix()
     Path("fill.py").write_text("import sys; open(sys.argv[2], 'w').write(open(sys.argv[1]).read().replace('NA', '7'))")
     assert "add --set command=" in cli("complete", *EXPRESSION, "--solver", "command").output
     flags = ["--solver", "command", "--set", "command=[{python},fill.py,{input},{output}]"]
     printed = cli("complete", *EXPRESSION, *flags).output
     assert solver_line(printed) == "Solver: command (command={python} fill.py {input} {output}, rows=genes)."
+    assert "genefill.plugin.fill.py.checksum" in runs("complete")[0].data.tags
 
 
 def test_hydra_is_not_imported_without_a_config_folder():

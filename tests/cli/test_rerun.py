@@ -117,6 +117,7 @@ def test_relative_paths_are_found_from_elsewhere_and_changes_are_named(cli, mine
     status, printed = cli("rerun", run_id, "--trust")
     assert status == 1
     assert "Differs: data" in printed
+    assert "Differs: fill.py" in printed
     assert "scores differ" in printed
 
 

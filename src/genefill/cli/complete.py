@@ -124,7 +124,7 @@ def _solver_line(request: Request, done: Completion) -> str:
 
 def _setting_words(settings: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     """NAME=VALUE by dotted name. It is empty for an option that is left to the solver."""
-    words = {}
+    words: dict[str, str] = {}
     for name, value in settings.items():
         key = f"{prefix}{name}".removeprefix("options.")
         if key != "solver._target_":  # An inner solver's options go by the names that tuning gives them.

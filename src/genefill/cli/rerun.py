@@ -11,7 +11,7 @@ from genefill.tracking.lookup import FoundRun
 
 
 def main(options: Namespace) -> int:
-    """The status is 1 if a score differs."""
+    """The status is 1 if a score differs by more than rounding."""
     repeat = Repeat.of(FoundRun.by_id(options.run_id, options.uri), options.config_dir, options.trust)
     print(f"Repeating run {repeat.job.origin} of the experiment {repeat.job.experiment}.")
     for code in repeat.outside_code:
@@ -24,7 +24,7 @@ def main(options: Namespace) -> int:
     show_run(result)
     print()
     print("\n".join(_account(differences, repeat.original.run.info.status)))
-    return 1 if differences.changed_scores else 0
+    return 0 if differences.scores_agree else 1
 
 
 def _account(differences: Differences, first_status: str) -> Iterator[str]:
@@ -42,6 +42,7 @@ def _account(differences: Differences, first_status: str) -> Iterator[str]:
     elif not differences.changed_scores:
         yield f"The scores are exactly the same ({differences.compared_scores} compared)."
     else:
-        yield f"{len(differences.changed_scores)} of {differences.compared_scores} scores differ:"
+        extent = ", by rounding alone" if differences.scores_agree else ""
+        yield f"{len(differences.changed_scores)} of {differences.compared_scores} scores differ{extent}:"
         rows = [[name, repr(old), repr(new)] for name, (old, new) in differences.changed_scores.items()]
         yield aligned([["", "first", "now"], *rows])

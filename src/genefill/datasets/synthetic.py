@@ -34,6 +34,7 @@ class Synthetic:
         genes: The number of query genes, in rows.
         library: The number of library genes, in columns. A symmetric map ignores it.
         symmetric: Put the same genes on both axes, with one score per pair of modules and no diagonal.
+        noise: The variance of what is added to each entry.
         network_recall: The share of pairs within a module that the prior `network` links.
         network_noise: The number of random links in it, per true link.
         seed: The matrix's own seed. It is not the run's, so that repeated runs hide other entries of one matrix.

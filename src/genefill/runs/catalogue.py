@@ -176,7 +176,7 @@ def _options(target: Any, config: dict[str, Any]) -> tuple[Option, ...]:
 
 def _meanings(target: Any) -> dict[str, str]:
     """What the `Args` of the class, or else of its nearest base, say of each option."""
-    meanings = {}
+    meanings: dict[str, str] = {}
     for definition in reversed(getattr(target, "__mro__", [target])):
         sections = dict(_SECTION.findall(_own_docstring(definition) + "\n"))
         for names, meaning in _ARGUMENT.findall(sections.get("Args", "")):

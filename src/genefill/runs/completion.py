@@ -24,9 +24,10 @@ from genefill.io.results import write_table
 from genefill.io.to_anndata import with_note_on_form
 from genefill.numerics.scale import Scale
 from genefill.runs import provenance, run_folder
-from genefill.runs.solver_choice import settings_of, solver_config
+from genefill.runs.plugins import Outside
+from genefill.runs.solver_choice import outside_of_solver, settings_of, solver_config
 from genefill.runs.structure import certain_files, structure_of
-from genefill.runs.version import code_checksum, priors_checksum, version_tags
+from genefill.runs.version import code_checksum_with, priors_checksum, version_tags
 from genefill.scoring.strong import THRESHOLDS
 from genefill.solvers.base import Solver
 from genefill.solvers.selection.solver import Holes, for_holes
@@ -106,10 +107,12 @@ class _Plan:
 
 
 def complete_file(request: Request) -> Completion:
-    plan = _plan(request)
+    config = solver_config(request.solver, request.options, request.config_dir, request.seed)
+    outside = outside_of_solver(config, request.config_dir)
+    plan = _plan(request, config)
     settings = plan.settings
     recording, experiment = _open_recording()
-    with recording.running(request.file.path.name, _tags(request, plan.source)):
+    with recording.running(request.file.path.name, _tags(request, plan.source, outside)):
         dataset = {"path": request.file.path.expanduser().resolve(), "kind": plan.source.dataset.kind}
         recording.log(params={"dataset": dataset, "solver": {"name": request.solver, **settings}, "seed": request.seed})
         recording.log_dataset(request.file.path.name, plan.source.dataset.checksum)
@@ -149,9 +152,8 @@ def complete_file(request: Request) -> Completion:
     )
 
 
-def _plan(request: Request) -> _Plan:
+def _plan(request: Request, config: Mapping[str, Any]) -> _Plan:
     """Read the file, and refuse whatever can be refused before a run is opened."""
-    config = solver_config(request.solver, request.options, request.config_dir, request.seed)
     solver = build("solver", config)
     check_is_solver(solver)
     if not certain_files(solver):
@@ -244,14 +246,15 @@ def _open_recording() -> tuple["Recording", str]:
             return Recording(error), experiment
 
 
-def _tags(request: Request, source: Input) -> dict[str, str]:
+def _tags(request: Request, source: Input, outside: Outside) -> dict[str, str]:
     return {
         "genefill.dataset": "file",
         "genefill.missingness": "none",
         "genefill.solver": request.solver,
         "genefill.data_checksum": source.dataset.checksum,
         **provenance.tags(),
-        **version_tags(code_checksum(), priors_checksum(source.dataset)),
+        **version_tags(code_checksum_with(outside), priors_checksum(source.dataset)),
+        **{tag: text for plugin in outside.plugins for tag, text in plugin.tags().items()},
     }
 
 

@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from genefill.runs.job import Job
+from genefill.runs.plugins import Outside, outside_of
 from genefill.solvers.wrappers.search_space import with_settings
 from genefill.support.config_folder import use_config_folder
 from genefill.support.errors import Refusal
@@ -36,10 +38,17 @@ def _with_options(options: Mapping[str, Any], config: dict[str, Any]) -> dict[st
     return config
 
 
-def settings_of(solver: object, config: Mapping[str, Any]) -> dict[str, Any]:
+def outside_of_solver(config: dict[str, Any], config_dir: Path | None) -> Outside:
+    """The plug-ins and files that it takes from outside genefill."""
+    parts = {"dataset": {}, "missingness": {}, "solver": config, "scorer": {}}
+    return outside_of(Job(parts, names={}, config_dir=config_dir.expanduser().resolve() if config_dir else None))
+
+
+def settings_of(solver: Any, config: Mapping[str, Any]) -> dict[str, Any]:
     """Each option as the solver has it. For one that was built, such as an estimator, its config stands instead."""
+    solver_class: Any = type(solver)
     settings = {}
-    for name in dict.fromkeys([*signature_of(type(solver)).parameters, *config]):
+    for name in dict.fromkeys([*signature_of(solver_class).parameters, *config]):
         if hasattr(solver, name) and _is_plain(getattr(solver, name)):
             settings[name] = getattr(solver, name)
         elif name in config and name not in HYDRA_KEYS:

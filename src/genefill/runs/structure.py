@@ -3,12 +3,12 @@
 from genefill.data.dataset import Dataset
 from genefill.filling.core import Filling
 from genefill.runs.run_folder import tables_of
-from genefill.scoring.base import Scores, Trial
+from genefill.scoring.base import Scorer, Scores, Trial
 from genefill.scoring.edges import Edges
 from genefill.scoring.modules import Modules
 from genefill.solvers.base import Solver
 
-_SCORERS = {"modules": Modules(), "network": Edges()}
+_SCORERS: dict[str, Scorer] = {"modules": Modules(), "network": Edges()}
 
 _CERTAIN_FILES = {"modules": ("modules.csv", "modules.gmt"), "network": ("edges.csv", "network.graphml")}
 

@@ -54,7 +54,7 @@ class FoundRun:
 
 def _experiment_names(client: MlflowClient) -> dict[str, str]:
     """By id."""
-    names = {}
+    names: dict[str, str] = {}
     page_token = None
     while True:
         page = client.search_experiments(page_token=page_token)

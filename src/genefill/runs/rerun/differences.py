@@ -17,9 +17,11 @@ CHECKSUMS = {
 }
 """The tag for each thing that decides a score. The code's covers plug-ins and the libraries' versions too."""
 
-PLUGIN_TAGS = "genefill.plugin."
 COMMIT_TAG = "mlflow.source.git.commit"
 VERSIONS_TAG = "genefill.versions"
+
+ROUNDING = 1e-12
+"""A relative difference this small comes from adding the same float64 numbers in another order."""
 
 SHOWN_DIGITS = 10
 """Of a checksum or a commit. Git finds a commit by fewer."""
@@ -45,6 +47,11 @@ class Differences:
     changed_scores: dict[str, tuple[float, float]]
     lone_scores: list[str]
 
+    @property
+    def scores_agree(self) -> bool:
+        """Whether no score differs by more than rounding."""
+        return all(math.isclose(old, new, rel_tol=ROUNDING) for old, new in self.changed_scores.values())
+
     @classmethod
     def between(cls, first: StoredRun, second: StoredRun) -> Self:
         before = _circumstances(first.data.tags)
@@ -63,7 +70,10 @@ class Differences:
 
 def _circumstances(tags: Mapping[str, str]) -> dict[str, str]:
     tag_of = {**CHECKSUMS, "commit": COMMIT_TAG, "versions": VERSIONS_TAG}
-    tag_of |= {f"plug-in {tag.removeprefix(PLUGIN_TAGS)}": tag for tag in sorted(tags) if tag.startswith(PLUGIN_TAGS)}
+    for tag in sorted(tags):
+        if tag.startswith(tag_names.PLUGIN):
+            plugin, _, fact = tag.removeprefix(tag_names.PLUGIN).rpartition(".")
+            tag_of[plugin if fact == "checksum" else f"{fact} of {plugin}"] = tag
     return {name: tags[tag] for name, tag in tag_of.items() if tag in tags}
 
 
