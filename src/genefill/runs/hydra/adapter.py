@@ -28,7 +28,7 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig, OmegaConf, open_dict, read_write
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
 from genefill.support.errors import Refusal, one_line
@@ -86,9 +86,9 @@ def launcher_settings(config: DictConfig, folder: Path) -> dict[str, Any]:
 
 def _with_sweep_folder(config: DictConfig, folder: Path) -> DictConfig:
     config = copy.deepcopy(config)
-    with read_write(config.hydra):
-        config.hydra.sweep.dir = str(folder).replace("${", r"\${")  # A folder's name is not an interpolation.
-        config.hydra.sweep.subdir = "."
+    OmegaConf.set_readonly(config.hydra, False)
+    config.hydra.sweep.dir = str(folder).replace("${", r"\${")  # A folder's name is not an interpolation.
+    config.hydra.sweep.subdir = "."
     return config
 
 
@@ -101,7 +101,7 @@ def launch_numbered(config: DictConfig, work: Callable[[int], None], numbers: li
         The launcher's error on one line, if it gave up.
     """
     config = _with_sweep_folder(config, folder)
-    with read_write(config.hydra), open_dict(config):
+    with open_dict(config):
         config.hydra.mode = RunMode.MULTIRUN
         # A launcher may write the config down. Workers need none of these, and any of them may hold a password.
         config.tracking.uri = None
@@ -112,7 +112,8 @@ def launch_numbered(config: DictConfig, work: Callable[[int], None], numbers: li
         # With no root logger in their settings, the launcher and its workers leave logging as it is.
         config.hydra.job_logging = {"root": None}
         config.hydra.hydra_logging = {"root": None}
-    HydraConfig.instance().set_config(config)  # Launchers send this along too.
+    # Launchers send this along too. It is given a copy, because it makes the config read-only.
+    HydraConfig.instance().set_config(copy.deepcopy(config))
 
     context = HydraContext(config_loader=cast(Any, _NumberedConfigs()), callbacks=cast(Any, _NoCallbacks()))
     launcher = Plugins.instance().instantiate_launcher(context, partial(_call_with_number, work), config)
