@@ -4,6 +4,7 @@ import math
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -57,7 +58,7 @@ def _request(options: Namespace) -> Request:
         output=options.output,
         solver=options.solver,
         options=_solver_options(options.set),
-        config_dir=options.config_dir,
+        config_dir=Path(options.config_dir) if options.config_dir else None,
         scale=options.scale,
         holes=options.holes,
         limit=checked("--limit", options.limit, Finite | None),
