@@ -15,11 +15,13 @@ from genefill.data.layers import is_anndata
 from genefill.filling.assessment import Assessment
 from genefill.filling.checks import read_for
 from genefill.filling.core import Mode, fill
+from genefill.io.aliases import read_aliases
 from genefill.io.completed import Completed, Form
 from genefill.io.containers import filled_like, fit_like
 from genefill.io.groups import with_groups
 from genefill.io.inputs import Input, listed_genes
 from genefill.io.links import read_priors
+from genefill.io.related import with_related
 from genefill.io.to_anndata import with_note_on_form
 from genefill.numerics.scale import Scale
 from genefill.solvers.base import Solver
@@ -38,7 +40,7 @@ def fit(matrix: Any, *, solver: str | Solver | None = None, **options: Any) -> F
 
     Args:
         solver: A packaged solver's name, or a solver of your own. The default is Soft-Impute, or auto for
-            counts and for holes that are said to be low or high.
+            counts, related matrices, and holes that are said to be low or high.
         options: The named solver's options, and any of the following.
         kind: By default `counts` if sparse or an AnnData, `interactions` if symmetric, and else `expression`.
             A single-cell solver reads a table as counts; `mcimpute` does so unless the values can't be counts.
@@ -46,6 +48,8 @@ def fit(matrix: Any, *, solver: str | Solver | None = None, **options: Any) -> F
         layer: Which of an AnnData's matrices.
         networks: By name, each a path or a DataFrame of two label columns and an optional weight.
         binding: Pairs of transcription factor and target, likewise.
+        related: Other measurements of some of the same genes or samples: a matrix or a path, a list of them, or a
+            mapping from names to them. Their labels are matched to the matrix's.
         aliases: Other names of genes: a path, or a DataFrame with a gene and its other names in each row.
         add_genes: Genes that the matrix lacks, to be predicted from the networks.
         regulators: The genes that may regulate others.
@@ -163,6 +167,7 @@ def _parse(
     layer: str | None = None,
     networks: Any = None,
     binding: Any = None,
+    related: Any = None,
     aliases: Any = None,
     add_genes: Any = None,
     regulators: Any = None,
@@ -178,16 +183,21 @@ def _parse(
     """Sort the arguments that `fit` describes into the solver's and the matrix's."""
     if solver is None:
         needs_auto = kind_of(matrix, kind, layer) == "counts" or holes not in (None, "random") or limit is not None
+        needs_auto = needs_auto or related is not None
         solver = "auto" if needs_auto else "soft_impute"
     if isinstance(solver, str):
         solver = named_solver(solver, **solver_options)
     elif solver_options:
         raise Refusal(f"options ({', '.join(solver_options)}) go with a solver's name; give them to your solver")
 
-    priors = read_priors(networks, binding, aliases)
+    aliases_are_for_related = related is not None and networks is None and binding is None
+    priors = read_priors(networks, binding, None if aliases_are_for_related else aliases)
     source = read_for(solver, kind, lambda kind: Input.of(matrix, kind, genes_in, layer, priors))
     may_turn = genes_in is None and source.anndata is None and not source.dataset.transposed
     source = with_groups(source, groups, may_turn).with_genes(add_genes)
+    if related is not None:
+        other_names = {} if aliases is None else read_aliases(aliases)
+        source = replace(source, dataset=with_related(source.dataset, related, other_names))
     if series is not None:
         samples = source.dataset.shape[0]
         if len(series) != samples:

@@ -49,6 +49,8 @@ def _request(options: Namespace) -> Request:
         annotation_columns=tuple(options.annotation_column),
         columns=options.columns,
         networks=[Links(path, options.weight, options.min_weight) for path in options.network],
+        related=options.related,
+        add_genes=options.add_genes,
         binding=options.binding,
         aliases=options.aliases,
         groups=options.groups,

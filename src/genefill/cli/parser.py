@@ -106,6 +106,8 @@ def _add_solving(group: Any) -> None:
     group.add_argument("--groups", metavar="FILE_OR_COLUMN", help="each sample's condition or batch")
     group.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     _add_repeatable(group, "--network", "FILE", "an edge list, SIF, adjacency table, STRING or GAF file", type=Path)
+    _add_repeatable(group, "--related", "FILE", "another measurement of some of the same genes", type=Path)
+    _add_file(group, "--add-genes", "genes that the matrix lacks, to predict from a network or a related matrix")
     group.add_argument("--weight", metavar="NAME", help="the networks' column of weights, or none")
     group.add_argument("--min-weight", type=float, metavar="X", help="default: 400 for STRING, else 0")
     _add_file(group, "--binding", "transcription factors and their targets, for nnscb")

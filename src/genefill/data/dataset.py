@@ -15,6 +15,7 @@ from genefill.data.counts import as_counts, stored_values
 from genefill.data.features import Features
 from genefill.data.layers import choose_layer, is_anndata, matrix_in
 from genefill.data.priors import Prior
+from genefill.data.related import Related
 from genefill.data.symmetry import as_symmetric_map
 from genefill.support.errors import Refusal
 from genefill.support.options import checked
@@ -51,7 +52,7 @@ class Matrix:
         series: For time series, the one that each row belongs to. Rows are in order of time within each.
         groups: For each row, the number of its condition or batch, or −1 if it has none.
         regulators: Which columns may regulate others, if not all.
-        priors: Gene networks and annotations by name, and under "binding" the targets of each factor.
+        priors: Gene networks, annotations and related matrices by name, and under "binding" the targets of each factor.
     """
 
     values: Any
@@ -63,7 +64,7 @@ class Matrix:
     series: np.ndarray | None = None
     groups: np.ndarray | None = None
     regulators: np.ndarray | None = None
-    priors: Mapping[str, Prior] = field(default_factory=dict)
+    priors: Mapping[str, Prior | Related] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.kind == "counts":

@@ -1,6 +1,7 @@
 """The published matrices that genefill knows by name. docs/datasets.md credits each study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
@@ -14,7 +15,9 @@ from genefill.datasets.downloads import fetch
 from genefill.io.links import read_gold
 from genefill.io.r_data import r_objects
 from genefill.io.reading import read
+from genefill.io.related import with_related
 from genefill.io.time_series import series_of
+from genefill.support.errors import Refusal
 
 _MAP_FILES = {
     "esp": "emap/gi2005.rda",
@@ -25,6 +28,9 @@ _MAP_FILES = {
     "jurkat_map": "emap/Jurkat_GI_scores.csv",
 }
 """The file of each interaction map that comes with its labels. The chromosome map has them in a second file."""
+
+_OTHER_CELL_LINE = {"k562": "jurkat_map", "jurkat_map": "k562"}
+"""Horlbeck et al. screened mostly the same pairs in two cell lines."""
 
 _MICROARRAY_ORIGINS = {
     "eisen": "the 2,467 genes × 79 arrays of Eisen et al., PNAS, 1998",
@@ -43,22 +49,54 @@ _SINGLE_CELL_ORIGINS = {
 
 @dataclass(frozen=True)
 class InteractionMap:
-    """A symmetric map of genetic interaction scores. The yeast maps come with the priors `ppi` and `go`."""
+    """A symmetric map of genetic interaction scores. The yeast maps come with the priors `ppi` and `go`.
+
+    Args:
+        related: Other maps, each by its name or its path. For k562 and jurkat_map, true stands for the other one.
+        shared_genes: Keep only the genes that all of those have too.
+    """
 
     study: Literal["esp", "chromosome", "signalling", "plasma", "norman", "k562", "jurkat_map"]
+    related: bool | str | tuple[str, ...] | None = None
+    shared_genes: bool = False
 
     def load(self) -> Dataset:
-        frame = self._scores()
+        dataset = self._dataset_of(_scores_of(self.study))
+        sources = {Path(name).name.partition(".")[0]: _scores_or_path(name) for name in self._related_names()}
+        if not self.shared_genes:
+            return with_related(dataset, sources, aliases={})
+        if not sources:
+            raise Refusal("dataset.shared_genes needs dataset.related")
+        priors = with_related(replace(dataset, priors={}), sources, aliases={}).priors
+        is_shared = np.all([prior.covers(dataset.rows) for prior in priors.values()], axis=0)
+        shared = pd.DataFrame(dataset.values, dataset.rows, dataset.columns).loc[is_shared, is_shared]
+        return with_related(self._dataset_of(shared), sources, aliases={})
+
+    def _related_names(self) -> tuple[str, ...]:
+        if self.related is True:
+            if self.study not in _OTHER_CELL_LINE:
+                raise Refusal(f"{self.study} comes with no related map; name one, as in dataset.related=plasma")
+            return (_OTHER_CELL_LINE[self.study],)
+        if isinstance(self.related, str):
+            return (self.related,)
+        return self.related or ()
+
+    def _dataset_of(self, frame: pd.DataFrame) -> Dataset:
         if self.study in ("norman", "k562", "jurkat_map"):  # Their genes are human, so the yeast priors don't apply.
             return Dataset.of(frame, kind="interactions")
         priors = Deferred({"ppi": yeast.ppi, "go": yeast.go})
         truths = Deferred({"complexes": yeast.complexes, "go": yeast.go_with_ancestors})
         return Dataset.of(frame, kind="interactions", priors=priors, truths=truths)
 
-    def _scores(self) -> pd.DataFrame:
-        if self.study == "chromosome":
-            return _chromosome_scores()
-        return read(fetch(_MAP_FILES[self.study])).matrix
+
+def _scores_of(study: str) -> pd.DataFrame:
+    if study == "chromosome":
+        return _chromosome_scores()
+    return read(fetch(_MAP_FILES[study])).matrix
+
+
+def _scores_or_path(name: str) -> pd.DataFrame | str:
+    return _scores_of(name) if name in (*_MAP_FILES, "chromosome") else name
 
 
 def _chromosome_scores() -> pd.DataFrame:

@@ -6,6 +6,7 @@ from genefill.data.counts import why_not_counts
 from genefill.data.dataset import Kind, Matrix
 from genefill.data.fit import MOST_DRAWS
 from genefill.data.priors import BINDING
+from genefill.data.related import Related
 from genefill.io.inputs import Input, examples
 from genefill.solvers.base import Solver, dependencies_of, name_of, priors_for
 from genefill.solvers.selection.solver import holes_of
@@ -109,7 +110,7 @@ def genes_covered(solver: Solver, matrix: Matrix) -> dict[str, int]:
     for name in priors_for(solver, matrix):
         prior = matrix.priors[name]
         covered[name] = int(prior.covers(matrix.genes).sum())
-        if not covered[name]:
+        if not covered[name] and not isinstance(prior, Related):  # which may share the samples instead
             raise Refusal(
                 f"the prior {name!r} has none of the matrix's genes ({examples(matrix.genes)}): "
                 f"it has {examples(prior.genes)}; give an aliases file, or check which axis has the genes"
@@ -123,7 +124,7 @@ def notes_on_coverage(matrix: Matrix) -> list[str]:
     notes = []
     for name, prior in matrix.priors.items():
         share = max(prior.covers(genes).mean() for genes in axes)
-        if name != BINDING and share < FEW_GENES_COVERED:
+        if name != BINDING and not isinstance(prior, Related) and share < FEW_GENES_COVERED:
             notes.append(
                 f"the prior {name} knows only {share:.0%} of the genes; if it has other names for them "
                 f"({examples(prior.genes)}), give --aliases (aliases=)"

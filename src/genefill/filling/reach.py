@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from genefill.data.dataset import Lines, Problem
+from genefill.data.related import Related
 
 
 class Unreached(NamedTuple):
@@ -32,6 +33,8 @@ def unreached(problem: Problem) -> Unreached:
         known_columns |= prior.covers(problem.columns)
         if rows_are_genes:
             known_rows |= prior.covers(problem.rows)
+        if isinstance(prior, Related):
+            known_rows |= prior.known_rows
 
     blocks = problem.blocks
     between_blocks = ~blocks.within() & ~empty.entries()

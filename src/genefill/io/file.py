@@ -25,6 +25,7 @@ from genefill.io.lookup import records_by_label
 from genefill.io.ontology import propagated, read_gaf
 from genefill.io.orientation import gene_axis
 from genefill.io.reading import read
+from genefill.io.related import with_related
 from genefill.io.single_cell import READING_ENTRY
 from genefill.io.table import Table
 from genefill.io.time_series import with_series
@@ -80,6 +81,7 @@ class File:
     networks: Any = None
     binding: Any = None
     aliases: Path | None = None
+    related: Any = None
     regulators: Any = None
     time: str | None = None
     groups: str | None = None
@@ -100,13 +102,14 @@ class File:
         aliases: Aliases = {}
         if self.aliases is not None:
             aliases = read_aliases(self.aliases)
-            if priors or not self._has_truths_by_gene():
+            if priors or not (self._has_truths_by_gene() or self.related):
                 priors = priors_with_aliases(priors, aliases)
         source = self._input_of(content, priors)
         source = with_groups(source, self.groups, may_turn=source.orientation_guessed).with_genes(self.add_genes)
         source = source.changed(log_base=self.log_base, regulators=listed_genes(source.dataset, self.regulators))
         if self.time:
             source = replace(source, dataset=with_series(source.dataset, self.time))
+        source = replace(source, dataset=with_related(source.dataset, self.related, aliases, self.missing))
         return source.changed(truths=self._truths(source, aliases))
 
     def _input_of(self, content: Any, priors: Mapping[str, Prior]) -> Input:

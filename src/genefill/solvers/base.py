@@ -8,7 +8,8 @@ import numpy as np
 
 from genefill.data.dataset import Kind, Matrix, Problem
 from genefill.data.fit import Fit
-from genefill.data.priors import BINDING
+from genefill.data.priors import BINDING, Prior
+from genefill.data.related import Related
 from genefill.support.errors import NotApplicable, Refusal, unknown
 from genefill.support.resources import require_memory
 
@@ -23,7 +24,8 @@ class Solver(Protocol):
         outputs: The fields of `Fit` that it fills.
 
     It may also set:
-        priors: "networks" or "binding", if it uses them. It is given no others.
+        priors: "networks" or "binding", if it uses them. It is given no others. A related matrix comes as a network
+            of similar genes, unless it declares "related" too.
         networks: The names of the networks that it wants. ``None`` is all that the dataset has.
         oriented: True if its result depends on which axis has the genes.
         working_scale: Its option `scale`, if it fits on a working scale.
@@ -74,7 +76,7 @@ def priors_for(solver: Solver, matrix: Matrix) -> list[str]:
 
 def solve(solver: Solver, problem: Problem) -> Fit:
     """Fit with the priors that the solver declares, and refuse a result that isn't what it declared."""
-    priors = {name: problem.priors[name] for name in priors_for(solver, problem)}
+    priors = {name: _as_declared(solver, name, problem.priors[name]) for name in priors_for(solver, problem)}
     fit = solver.fit(replace(problem, priors=priors))
 
     name = name_of(solver)
@@ -86,6 +88,14 @@ def solve(solver: Solver, problem: Problem) -> Fit:
     if isinstance(fit.estimate, np.ndarray) and not np.isfinite(fit.estimate).all():
         raise Refusal(f"{name} diverged: its estimate is not finite")
     return fit
+
+
+def _as_declared(solver: Solver, name: str, prior: Prior | Related) -> Prior | Related:
+    if not isinstance(prior, Related) or "related" in getattr(solver, "priors", ()):
+        return prior
+    if prior.genes.empty:
+        raise NotApplicable(f"{name} shares only samples with the matrix, and {name_of(solver)} can use only genes")
+    return prior.network
 
 
 def symmetrized(problem: Problem, estimate: Any) -> np.ndarray:

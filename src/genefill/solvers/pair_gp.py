@@ -150,11 +150,16 @@ def _scale_of_lines(data: jax.Array, observed: jax.Array, axis: int) -> jax.Arra
     return ((squares + PRIOR_ENTRIES) / (counts + PRIOR_ENTRIES)) ** 0.25
 
 
+def profile_kernel(profiles: Any, xp: Any) -> Any:
+    """How alike the rows are. `xp` is NumPy, or `jax.numpy` inside jitted code."""
+    unit_profiles = tempered(profiles, xp)
+    r = unit_profiles @ unit_profiles.T
+    return r * xp.abs(r) + LINEAR_WEIGHT * r
+
+
 def _kernel(profiles: jax.Array, prior: jax.Array) -> jax.Array:
     """The kernel between the rows of `profiles`, scaled so that its diagonal is at most 1."""
-    unit_profiles = tempered(profiles, jnp)
-    r = unit_profiles @ unit_profiles.T
-    kernel = r * jnp.abs(r) + LINEAR_WEIGHT * r + SELF_WEIGHT * jnp.eye(len(r), dtype=r.dtype) + prior
+    kernel = profile_kernel(profiles, jnp) + SELF_WEIGHT * jnp.eye(len(profiles), dtype=profiles.dtype) + prior
     return kernel / (1 + LINEAR_WEIGHT + SELF_WEIGHT + jnp.max(prior))
 
 

@@ -8,20 +8,22 @@ import pandas as pd
 from scipy import sparse
 
 from genefill.data.priors import Annotations, Prior
+from genefill.data.related import Related
 from genefill.numerics.kernels import cosines
 
 TERM_COUNT_POWER = -0.25
 """A gene with many terms shares some with most others. As a feature, it is weighted by their number to this power."""
 
 
-def prior_kernels(priors: Mapping[str, Prior], labels: pd.Index) -> dict[str, np.ndarray]:
+def prior_kernels(priors: Mapping[str, Prior | Related], labels: pd.Index) -> dict[str, np.ndarray]:
     """Two labels × labels kernels for each prior, under the names "near NAME" and "far NAME".
 
     `near` is the cosine between two genes' terms or partners, and `far` is that between the genes a step further
     out. Genes outside the matrix count as partners, and what is common counts for less.
     """
     kernels = {}
-    for name, prior in priors.items():
+    for name, given in priors.items():
+        prior = given.network if isinstance(given, Related) else given
         features = _term_features(prior, labels) if isinstance(prior, Annotations) else _partner_features(prior, labels)
         kernels[f"near {name}"] = cosines(features.near)
         # The far features are mostly non-zero, so a dense product is the faster one.

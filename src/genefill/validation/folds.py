@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from genefill.data.dataset import Problem
-from genefill.missingness import each_pair_once, split
+from genefill.missingness import each_pair_once
 from genefill.support.randomness import generator
 from genefill.validation.like_holes import HolePattern
 from genefill.validation.splits import Split
@@ -44,4 +44,4 @@ def folds(pattern: HolePattern, count: int, enough: int) -> list[Fold]:
 def _without_entries(problem: Problem, flat_positions: np.ndarray) -> Split:
     mask = np.zeros(problem.shape, bool)
     mask.flat[flat_positions] = True
-    return Split(*split(problem, mask))
+    return Split.without(problem, mask)

@@ -19,7 +19,6 @@ from scipy import special
 from genefill.data.blocks import row_blocks
 from genefill.data.dataset import Problem
 from genefill.data.layout import Turn
-from genefill.missingness import split
 from genefill.support.randomness import generator
 from genefill.validation.splits import ENOUGH_ENTRIES, Split
 
@@ -117,7 +116,7 @@ class HolePattern:
         mask &= left.any(axis=1, keepdims=True) & left.any(axis=0)
         if self.problem.symmetric:
             mask &= mask.T
-        return Split(*split(self.problem, mask))
+        return Split.without(self.problem, mask)
 
     def imitated_share(self, fraction: float) -> float:
         """The share of the holes that `hold_out` stands for. The rest lie in columns with too little to give up."""

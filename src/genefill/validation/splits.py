@@ -1,11 +1,13 @@
 """Hold entries out of a `Problem`, in the shape of its own holes."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from genefill.data.counts import are_molecules
 from genefill.data.dataset import Problem
+from genefill.data.related import Related
 from genefill.missingness import Holdout, Random, Thinning, split
 from genefill.support.errors import Refusal
 from genefill.support.randomness import generator
@@ -16,6 +18,8 @@ ENOUGH_ENTRIES = 200
 """A small matrix gives up more than the share asked for to reach this many, which judge an RMSE to about 5%."""
 LARGEST_SHARE = 0.2
 """It gives up no more than this, or what is left would be too unlike the whole."""
+NEGLIGIBLE_SHARE = 0.02
+"""A related matrix may have this much more of the held-out entries than of the holes, as chance alone gives it."""
 
 
 class Split(NamedTuple):
@@ -23,6 +27,36 @@ class Split(NamedTuple):
 
     training: Problem
     holdout: Holdout
+
+    @classmethod
+    def without(cls, problem: Problem, mask: np.ndarray) -> "Split":
+        """Hold out the masked entries of a real-valued problem."""
+        training, holdout = split(problem, mask)
+        priors = dict(problem.priors)
+        for name, prior in priors.items():
+            if isinstance(prior, Related):
+                priors[name] = _as_patchy_as_in_the_holes(prior, problem, holdout)
+        return cls(replace(training, priors=priors), holdout)
+
+
+def _as_patchy_as_in_the_holes(related: Related, problem: Problem, holdout: Holdout) -> Related:
+    """A replicate often lacks what the matrix lacks. It must lack as many held-out entries, or they flatter it."""
+    holes = ~problem.observed & np.outer(
+        problem.measured.rows | related.known_rows, problem.measured.columns | related.known_columns
+    )
+    if problem.symmetric:
+        np.fill_diagonal(holes, False)
+    if not holes.any() or not len(holdout):
+        return related
+    has_value = np.isfinite(related.values[related.shared])
+    in_holes = has_value[holes].mean()
+    in_held_out = has_value[holdout.rows, holdout.columns].mean()
+    if in_holes >= in_held_out - NEGLIGIBLE_SHARE:
+        return related
+    is_dropped = generator(problem.seed, "related").random(len(holdout)) >= in_holes / in_held_out
+    mask = np.zeros(problem.shape, bool)
+    mask[holdout.rows[is_dropped], holdout.columns[is_dropped]] = True
+    return related.without(mask | mask.T if problem.symmetric else mask)
 
 
 def hold_out(
@@ -59,7 +93,7 @@ def hold_out(
     scattered = round(1 - (in_rows + in_columns), 9)  # rounded, so that shares that add up to 1 leave exactly 0
     mask |= _borrowed_holes(observed, scattered * wanted / entries_per_pair, rng)
 
-    training, holdout = split(problem, mask)
+    training, holdout = Split.without(problem, mask)
     if not len(holdout) or not training.observed.any():
         raise Refusal("too few values are observed to choose settings on held-out ones; give the settings")
     return Split(training, holdout)

@@ -28,6 +28,9 @@ class Centred:
     def values(self) -> np.ndarray:
         return self.problem.values.astype(np.float32)
 
+    def less(self, trend: np.ndarray) -> Self:
+        return replace(self, problem=replace(self.problem, values=self.problem.values - trend))
+
     def standardized(self, holdout: Holdout) -> Holdout:
         at_entries = Scaling(holdout.predicted(self.scaling.center), self.scaling.spread)
         return replace(holdout, truth=at_entries.standardize(holdout.truth))

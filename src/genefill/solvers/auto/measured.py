@@ -7,11 +7,13 @@ import numpy as np
 
 from genefill import validation
 from genefill.data.dataset import Problem
-from genefill.missingness import each_pair_once
+from genefill.missingness import Holdout, each_pair_once
 from genefill.numerics.iteration import numerics
 from genefill.solvers.auto.calibration import Prediction
-from genefill.solvers.auto.centring import Centring
-from genefill.solvers.auto.members import Member, Members, Part, Tuned
+from genefill.solvers.auto.centring import Centred, Centring
+from genefill.solvers.auto.members import Members, Part
+from genefill.solvers.auto.related import smoothed_by_name, without_related
+from genefill.solvers.auto.related_members import RelatedMembers
 from genefill.solvers.auto.stack import Examples, Stack
 from genefill.support.progress import progress
 from genefill.support.randomness import generator
@@ -27,26 +29,30 @@ FEWEST_TO_TUNE_ON = 30
 
 
 class Stacked(NamedTuple):
-    """`errors` has each member's RMSE on the fold that tuned it."""
+    """`errors` has each member's RMSE on the fold that tuned it. `trusted` names the related matrices that helped."""
 
     prediction: Prediction
-    errors: dict[Member, float]
+    errors: dict[str, float]
     stack: Stack
+    trusted: set[str]
 
 
 def stack_members(problem: Problem, without: tuple[Part, ...]) -> Stacked:
     """Tune the members on one fold, train the stack on all folds, and predict from members that saw every entry."""
-    members = Members(problem, without)
+    members = Members(without_related(problem), without)
     centring = Centring.of(problem)
     pattern = validation.HolePattern.of(problem)
     folds = validation.folds(pattern, FOLDS, ENOUGH_EXAMPLES)
-    tuned = _tune(members, centring, folds)
+    tuning_fold, tuning_holdout = _fold_to_tune_on(centring, folds)
+    tuned = members.tune(tuning_fold, tuning_holdout)
+    with_related = RelatedMembers(members, smoothed_by_name(problem, centring.by_levels), centring.by_levels)
+    with_related = with_related.tuned(tuning_fold, tuning_holdout, tuned)
 
     def examples_of(fold: validation.Fold) -> Examples:
         training, holdout = fold.split()
         visible = centring.apply(training)
         with numerics():  # JAX's settings hold for one thread
-            features = members.features(visible, tuned)
+            features = members.features(visible, tuned, with_related.features(visible))
         return Examples(
             features=features.at(holdout.rows, holdout.columns),
             truth=visible.standardized(holdout).truth,
@@ -58,20 +64,22 @@ def stack_members(problem: Problem, without: tuple[Part, ...]) -> Stacked:
     with ThreadPoolExecutor(threads) as pool:
         examples = Examples.joined(list(progress(pool.map(examples_of, folds), "folds", len(folds))))
     whole = centring.apply(problem)
-    features = members.features(whole, tuned)
+    features = members.features(whole, tuned, with_related.features(whole))
     stack = Stack.fitted(examples, features, generator(problem.seed, "stacking"))
 
     prediction = stack.predict(features, each_pair_once(problem, np.ones(problem.shape, bool)))
     if problem.symmetric:
         prediction = Prediction(*(upper_half + np.triu(upper_half, 1).T for upper_half in prediction))
-    errors = {member: centring.spread * tuned[member].error for member in tuned}
-    return Stacked(Prediction(*map(whole.scaling.restore, prediction)), errors, stack)
+    errors: dict[str, float] = {member: centring.spread * tuned[member].error for member in tuned}
+    errors |= {trust.title: centring.spread * trust.error for trust in with_related.trusts}
+    trusted = {trust.name for trust in with_related.trusts}
+    return Stacked(Prediction(*map(whole.scaling.restore, prediction)), errors, stack, trusted)
 
 
-def _tune(members: Members, centring: Centring, folds: list[validation.Fold]) -> dict[Member, Tuned]:
-    """On a fold like the holes, unless that has too few entries to choose by. The last fold is a random one."""
+def _fold_to_tune_on(centring: Centring, folds: list[validation.Fold]) -> tuple[Centred, Holdout]:
+    """A fold like the holes, unless that has too few entries to choose by. The last fold is a random one."""
     training, holdout = folds[0].split()
     if len(holdout) < FEWEST_TO_TUNE_ON:
         training, holdout = folds[-1].split()
     visible = centring.apply(training)
-    return members.tune(visible, visible.standardized(holdout))
+    return visible, visible.standardized(holdout)

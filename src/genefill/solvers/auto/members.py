@@ -15,6 +15,15 @@ from genefill.solvers import gaussian_em, pair_gp
 from genefill.solvers.auto import profile_features
 from genefill.solvers.auto.centring import Centred
 from genefill.solvers.auto.features import Features, Matrices
+from genefill.solvers.auto.limits import (
+    EM_STEPS,
+    EM_TOLERANCE,
+    LARGEST_MAP_FOR_EM,
+    LONGEST_COVARIANCE,
+    SOFT_IMPUTE_STEPS,
+    SOFT_IMPUTE_TOLERANCE,
+    longest_kernel,
+)
 from genefill.solvers.baselines.lls import LLS
 from genefill.solvers.prior_kernels import prior_kernels
 from genefill.solvers.soft_impute import FIRST_WIDTH, SoftImpute
@@ -27,21 +36,6 @@ Part = Literal["pair_gp", "gaussian_em", "lls", "neighbours", "links", "priors"]
 - neighbours: means over the most correlated lines, and each line's own spread.
 - links: on a symmetric map, what the priors say of a pair's two genes, and of their neighbours.
 """
-
-LONGEST_KERNEL = 7000
-"""A kernel between more genes than this takes too much memory and time."""
-LONGEST_EXPRESSION_KERNEL = 2000
-"""The same for `pair_gp` on expression, where it adds less."""
-LONGEST_COVARIANCE = 3000
-"""`gaussian_em` inverts a covariance along the short side at every step."""
-LARGEST_MAP_FOR_EM = 250
-"""On a larger symmetric map `gaussian_em` adds half to the time, and nothing to the accuracy."""
-
-# Members are fitted roughly, since they are fitted to every fold and the stack corrects what is left.
-SOFT_IMPUTE_TOLERANCE = 0.03
-SOFT_IMPUTE_STEPS = 60
-EM_TOLERANCE = 0.01
-EM_STEPS = 10
 
 SEARCH_FACTOR = 2.5
 """A member's error changes slowly with its setting, so coarse steps find a good one."""
@@ -70,8 +64,7 @@ class Members:
     def names(self) -> list[Member]:
         """Those that are affordable for a matrix of this shape. Soft-Impute adds nothing to the others."""
         names: list[Member] = []
-        longest = LONGEST_KERNEL if self.problem.kind == "interactions" else LONGEST_EXPRESSION_KERNEL
-        if max(self.problem.shape) <= longest and "pair_gp" not in self.without:
+        if max(self.problem.shape) <= longest_kernel(self.problem) and "pair_gp" not in self.without:
             names.append("pair_gp")
         largest = LARGEST_MAP_FOR_EM if self.problem.symmetric else LONGEST_COVARIANCE
         if min(self.problem.shape) <= largest and "gaussian_em" not in self.without:
@@ -92,17 +85,17 @@ class Members:
 
     def _search(self, member: Member, visible: Centred, holdout: Holdout) -> validation.Choice:
         def fit(settings: Mapping[str, float], _best_so_far: Any) -> np.ndarray:
-            return self._estimate(member, visible, settings["value"])
+            return self.estimate(member, visible, settings["value"])
 
         first = pair_gp.NOISE if member == "pair_gp" else gaussian_em.usual_shrinkage(self.problem.shape)
         return validation.search(
             fit, {"value": first}, {"value": SEARCH_FACTOR}, holdout, limits={"value": SEARCH_LIMITS}
         )
 
-    def _estimate(self, member: Member, visible: Centred, setting: float) -> np.ndarray:
+    def estimate(self, member: Member, visible: Centred, setting: float) -> np.ndarray:
         values = visible.values
         if member == "pair_gp":
-            return pair_gp.two_passes(values, self._prior_similarity, setting)
+            return pair_gp.two_passes(values, self.prior_similarity, setting)
         if member == "gaussian_em":
             # Its covariance learns a short row's level better than centring does, so it gets the levels back.
             levels = visible.levels
@@ -112,12 +105,18 @@ class Members:
         rough = SoftImpute(setting, tolerance=SOFT_IMPUTE_TOLERANCE, max_steps=SOFT_IMPUTE_STEPS, max_rank=FIRST_WIDTH)
         return rough.fit(visible.problem).estimate.astype(np.float32)
 
-    def features(self, visible: Centred, tuned: dict[Member, Tuned]) -> Features:
-        """Fit each member, and describe every entry by their estimates and by the profiles as the best fills them."""
-        estimates: Matrices = {member: self._estimate(member, visible, tuned[member].setting) for member in tuned}
+    def features(self, visible: Centred, tuned: dict[Member, Tuned], of_related: Features) -> Features:
+        """Fit each member, and describe every entry by their estimates and by the profiles as the best fills them.
+
+        `of_related` has the estimates that use related matrices, best first, and each is better than the members'.
+        """
+        estimates: Matrices = {member: self.estimate(member, visible, tuned[member].setting) for member in tuned}
         best_estimate = estimates[min(tuned, key=lambda member: tuned[member].error)]
+        best_estimate = next(iter(of_related.estimates.values()), best_estimate)
+        estimates |= of_related.estimates
         # Noise often depends on the level, as it does on a protein's abundance.
         of_entry = {"level": visible.levels} if visible.levels.any() else {}
+        of_entry |= of_related.of_entry
 
         by_rows = self._from_other_rows(visible.values, best_estimate, self._row_kernels)
         if not self.problem.symmetric:
@@ -147,7 +146,7 @@ class Members:
     # What the priors say is the same in every fold, so it is computed once.
 
     @cached_property
-    def _prior_similarity(self) -> Any:
+    def prior_similarity(self) -> Any:
         return pair_gp.prior_similarity(self.problem)
 
     @cached_property

@@ -12,8 +12,10 @@ from genefill.numerics.iteration import numerics
 from genefill.numerics.scale import Scale, WorkingScale
 from genefill.solvers.auto.batches import blend_with_whole, find_batches
 from genefill.solvers.auto.calibration import Prediction
+from genefill.solvers.auto.limits import LONGEST_KERNEL
 from genefill.solvers.auto.measured import Stacked, stack_members
-from genefill.solvers.auto.members import LONGEST_KERNEL, Part
+from genefill.solvers.auto.members import Part
+from genefill.solvers.auto.related import related_in, without_related
 from genefill.solvers.auto.unmeasured import fill_from_priors
 from genefill.solvers.base import REAL_VALUED, symmetrized
 from genefill.solvers.count_model import CountModel
@@ -46,6 +48,9 @@ class Auto:
     neural nets learn to correct the blend and to say how far off it may be. Genes with no measurement get a second
     stack, which learns from the priors.
 
+    Each related matrix gives every member a second form, which is fitted to what the related values leave and also
+    takes the lines' similarity from there. A form that is no better on held-out entries is dropped.
+
     If the holes are low or high, `Selection`'s sampler draws them. The stack then predicts the share of each hole's
     draws that were lost by chance, since those are like the observed values.
 
@@ -73,7 +78,7 @@ class Auto:
 
     kinds = (*REAL_VALUED, "counts")
     outputs = ("estimate", "lower", "upper")
-    priors = ("networks",)
+    priors = ("networks", "related")
     gives_draws = True
 
     @property
@@ -113,7 +118,7 @@ class Auto:
             chosen={"holes": side or "random", **_account_of(problem, members, side)},
             tables={"members": members},
             diagnostics={"trust_in_stack": stacked.stack.trust},
-            notes=notes,
+            notes=notes + _notes_on_related(problem, stacked),
         )
 
     def _with_usable_priors(self, problem: Problem) -> tuple[Problem, tuple[str, ...]]:
@@ -121,8 +126,9 @@ class Auto:
         if "priors" in self.without:
             return replace(problem, priors={}), ()
         genes = max(problem.shape) if problem.kind == "interactions" else problem.shape[1]
-        if problem.priors and genes > LONGEST_KERNEL:
-            return replace(problem, priors={}), (f"auto uses no gene network past {LONGEST_KERNEL:,} genes",)
+        if without_related(problem).priors and genes > LONGEST_KERNEL:
+            note = f"auto uses no gene network past {LONGEST_KERNEL:,} genes"
+            return replace(problem, priors=related_in(problem)), (note,)
         return problem, ()
 
     def _predict_measured(self, problem: Problem) -> tuple[Prediction, Stacked]:
@@ -168,7 +174,16 @@ def _with_censored_holes(prediction: Prediction, posterior: Posterior) -> Predic
 def _part_of(problem: Problem, lines: Lines) -> Problem:
     values = problem.values[np.ix_(*lines)]
     rows = problem.rows[lines.rows]
-    return replace(problem, values=values, rows=rows, columns=problem.columns[lines.columns], groups=None)
+    columns = problem.columns[lines.columns]
+    priors = {**problem.priors, **{name: related.for_part(*lines) for name, related in related_in(problem).items()}}
+    return replace(problem, values=values, rows=rows, columns=columns, groups=None, priors=priors)
+
+
+def _notes_on_related(problem: Problem, stacked: Stacked) -> tuple[str, ...]:
+    unused = [name for name in related_in(problem) if name not in stacked.trusted]
+    return tuple(
+        f"{name} brought no clear gain on held-out entries, so it isn't used for measured genes" for name in unused
+    )
 
 
 def _members_table(stacked: Stacked) -> pd.DataFrame:

@@ -9,7 +9,8 @@ import numpy as np
 from genefill.data.dataset import Lines, Problem
 from genefill.numerics.scaling import Scaling
 from genefill.solvers.auto.calibration import Prediction
-from genefill.solvers.auto.prior_features import NO_PRIORS, RowPriors, prior_features
+from genefill.solvers.auto.prior_features import RowPriors, prior_features
+from genefill.solvers.auto.related import smoothed_by_name
 from genefill.solvers.auto.stack import Examples, Stack
 from genefill.support.errors import Refusal
 from genefill.support.randomness import generator
@@ -79,10 +80,12 @@ def _fill_empty_lines(problem: Problem, prediction: Prediction) -> None:
     measured = problem.measured
     filled = np.where(problem.observed, problem.values, prediction.estimate).astype(np.float32)
 
+    related = smoothed_by_name(problem, by_levels=False)
+
     of_rows = None
     if not measured.rows.all():
         rows_are_genes = problem.kind == "interactions"
-        priors = RowPriors.of(problem, problem.rows) if rows_are_genes else NO_PRIORS
+        priors = RowPriors.of(problem, problem.rows if rows_are_genes else None, related)
         of_rows = _train(problem, filled, problem.observed, priors)
         _predict_rows(of_rows, filled, measured.rows, measured.columns, into=prediction)
         filled[~measured.rows] = prediction.estimate[~measured.rows]
@@ -91,7 +94,8 @@ def _fill_empty_lines(problem: Problem, prediction: Prediction) -> None:
         if problem.symmetric and of_rows is not None:  # the columns are the rows, so their model serves again
             of_columns = of_rows
         else:
-            of_columns = _train(problem, filled.T, problem.observed.T, RowPriors.of(problem, problem.columns))
+            turned = {name: smoothed.T for name, smoothed in related.items()}
+            of_columns = _train(problem, filled.T, problem.observed.T, RowPriors.of(problem, problem.columns, turned))
         transposed = Prediction(*(matrix.T for matrix in prediction))
         every_row = np.ones(problem.shape[0], bool)
         _predict_rows(of_columns, filled.T, measured.columns, every_row, into=transposed)
