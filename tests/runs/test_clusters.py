@@ -151,10 +151,10 @@ def test_a_setting_that_cannot_be_honoured_is_refused(cli, runs, setting):
 @pytest.mark.parametrize("launcher", [[], JOBLIB], ids=["basic", "joblib"])
 def test_a_frozen_run_is_stopped_and_the_sweep_goes_on(cli, runs, unruly, launcher):
     Path("freeze-0").touch()
-    status, output = cli("run", "-m", "seed=0,1", "time_limit=5", *launcher, *unruly)
+    status, output = cli("run", "-m", "seed=0,1", "time_limit=10", *launcher, *unruly)
     assert status == 1
     assert statuses(runs) == [("0", "FAILED"), ("1", "FINISHED")]
-    assert causes(runs) == ["it was stopped at its time limit of 5 s"]
+    assert causes(runs) == ["it was stopped at its time limit of 10 s"]
     assert "seed=0: it was stopped at its time limit" in output
     assert not any(psutil.pid_exists(int(pid)) for seed, pid, _ in calls() if seed == "0")
 

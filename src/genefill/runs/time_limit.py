@@ -50,6 +50,7 @@ class _Runner:
         self._process.start()
         other_end.close()
         self.name = ""
+        self.has_opened_store = False
 
     def call(self, seconds: float, function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, Any]:
         """The function's answer and its error, of which one is None."""
@@ -97,6 +98,9 @@ def run_within_limit(job: Job, tags: Mapping[str, str], function: Callable[..., 
         return function(*arguments)
     runner = _current_runner()
     try:
+        if not runner.has_opened_store:
+            call_within(LONGEST_LIMIT_SECONDS, _open_store, job)
+            runner.has_opened_store = True
         return call_within(job.time_limit, function, *arguments)
     except CutShort as cause:
         with suppress(StoreError):
@@ -126,6 +130,12 @@ def _current_runner() -> _Runner:
     if _runner is None:
         _runner = _Runner()
     return _runner
+
+
+def _open_store(job: Job) -> None:
+    """The first opening of a store imports much of MLflow, which takes seconds that are no part of a run."""
+    with suppress(StoreError):
+        Store(job.uri, job.experiment)
 
 
 def _end_open_runs(store: Store, runner: _Runner, status: str, cause: str) -> bool:
