@@ -6,7 +6,7 @@ hydra:
   sweeper:
     params:
       dataset: k562,jurkat_map
-      seed: range(10)
+      seed: range(6)
 grids:
   - {missingness: prediction, missingness.fraction: 0.2, solver: "mean,ngmc,auto"}
   - {missingness.fraction: 0.9, solver: auto, solver.without: "[],[priors]"}

@@ -37,18 +37,55 @@ class _Examples(NamedTuple):
     is_strong: np.ndarray
 
 
-def shortlist(filling: Filling, thresholds: dict[str, float]) -> pd.DataFrame:
-    """A row for each filled pair, likeliest first. `thresholds` has the strong "negative" and "positive" scores."""
-    problem = filling.problem
+class _Chances(NamedTuple):
+    """Each filled pair's place, its estimate with any interval, and for each sign its score and its probability."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    estimates: dict[str, np.ndarray]
+    scores: dict[str, np.ndarray]
+    probabilities: dict[str, np.ndarray]
+
+
+def _chances(filling: Filling, thresholds: dict[str, float]) -> _Chances:
     fit = filling.fit
     rows, columns = _filled_pairs(filling)
     estimates = {"estimate": fit.estimate[rows, columns]}
     if fit.lower is not None:
         estimates |= {"lower": fit.lower[rows, columns], "upper": fit.upper[rows, columns]}
     scores = strong_scores(estimates["estimate"], estimates.get("lower"), estimates.get("upper"), thresholds)
-    in_unmeasured_gene = ~problem.blocks.within()[rows, columns]
-    probabilities = _probabilities(filling, scores, in_unmeasured_gene, thresholds)
+    in_unmeasured_gene = ~filling.problem.blocks.within()[rows, columns]
+    return _Chances(rows, columns, estimates, scores, _probabilities(filling, scores, in_unmeasured_gene, thresholds))
 
+
+def queries(filling: Filling, thresholds: dict[str, float]) -> pd.DataFrame:
+    """A row for each gene that could be screened as a query, with the most expected new hits first."""
+    problem = filling.problem
+    chances = _chances(filling, thresholds)
+
+    def totals(weights: np.ndarray | None) -> np.ndarray:
+        """On a symmetric map, screening either of its genes measures a pair."""
+        ends = (chances.rows, chances.columns) if problem.symmetric else (chances.rows,)
+        return np.sum([np.bincount(genes, weights, len(problem.rows)) for genes in ends], axis=0)
+
+    negative = totals(chances.probabilities["negative"])
+    positive = totals(chances.probabilities["positive"])
+    table = pd.DataFrame(
+        {
+            "gene": problem.rows,
+            "expected_hits": negative + positive,
+            "expected_negative": negative,
+            "expected_positive": positive,
+            "new_pairs": totals(None),
+        }
+    )
+    return table[table.new_pairs > 0].sort_values("expected_hits", ascending=False, kind="stable", ignore_index=True)
+
+
+def shortlist(filling: Filling, thresholds: dict[str, float]) -> pd.DataFrame:
+    """A row for each filled pair, likeliest first. `thresholds` has the strong "negative" and "positive" scores."""
+    problem = filling.problem
+    rows, columns, estimates, scores, probabilities = _chances(filling, thresholds)
     is_negative = probabilities["negative"] >= probabilities["positive"]
     probability = np.maximum(probabilities["negative"], probabilities["positive"])
     table = pd.DataFrame(

@@ -12,7 +12,7 @@ import numpy as np
 from genefill.filling.checks import check_gives_estimate, check_is_solver, read_for
 from genefill.filling.core import Filling, Mode, check, fill
 from genefill.filling.placeholders import check_no_placeholder
-from genefill.filling.shortlist import Precision, precisions, shortlist
+from genefill.filling.shortlist import Precision, precisions, queries, shortlist
 from genefill.io.completed import Completed, Form
 from genefill.io.destination import SEPARATORS, Destination, Writers, check_writable, write_all
 from genefill.io.file import File
@@ -126,6 +126,7 @@ def complete_file(request: Request) -> Completion:
         by_sign = {}
         if request.candidates:
             writers[request.candidates] = partial(write_table, shortlist(filling, request.thresholds))
+            writers[_queries_path(request.candidates)] = partial(write_table, queries(filling, request.thresholds))
             by_sign = precisions(filling, request.thresholds)
 
         structure = structure_of(plan.solver, plan.source.dataset, filling)
@@ -182,7 +183,7 @@ def _plan(request: Request, config: Mapping[str, Any]) -> _Plan:
     intervals = "lower" in solver.outputs and (request.intervals or source.dataset.kind != "counts")
     outputs = [*destination.files(intervals, request.draws), *map(destination.beside, certain_files(solver))]
     if request.candidates:
-        outputs.append(request.candidates)
+        outputs += [request.candidates, _queries_path(request.candidates)]
     check_writable(outputs, request.input_paths, request.force)
     destination.check_no_other_draws(request.draws)
     destination.check_room(source, intervals, genes, request.draws)
@@ -209,6 +210,10 @@ def _plan_without_fill(request: Request, solver: Solver, settings: Mapping[str, 
     destination = Destination.of(request.output, request.file.path.expanduser(), source)
     check_writable([*map(destination.beside, certain_files(solver))], request.input_paths, request.force)
     return _Plan(solver, settings, source, destination, mode)
+
+
+def _queries_path(candidates: Path) -> Path:
+    return candidates.with_suffix(f".genes{candidates.suffix}")
 
 
 def _check_flags(request: Request, solver: Solver, source: Input, destination: Destination) -> None:

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from genefill.data.checksum import checksum
 from genefill.data.dataset import Dataset, Problem
+from genefill.data.fit import Fit
 from genefill.filling.core import Filling, Mode, check, fill
+from genefill.filling.fallback import solve_or_fall_back
 from genefill.io.completed import Completed
 from genefill.io.destination import Destination
 from genefill.io.file import File
@@ -227,7 +229,11 @@ def _score(setup: Setup, filling: Filling, holdout: Holdout | None) -> Scores:
     printed = None
     if _needs_assessment(setup):
         printed = Printed(filling.assessment.metrics.get("rmse", math.nan), scale_of(setup.solver) or "auto")
-    trial = Trial(setup.dataset, filling.problem, holdout, fit, printed)
+
+    def refit(problem: Problem) -> Fit:
+        return solve_or_fall_back(setup.solver, problem).fit
+
+    trial = Trial(setup.dataset, filling.problem, holdout, fit, printed, refit)
     for scorer in setup.scorers:
         scores |= scorer.score(trial)
     return replace(scores, metrics={name: float(value) for name, value in scores.metrics.items()})

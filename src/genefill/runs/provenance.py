@@ -39,22 +39,22 @@ def commit() -> str:
 def _checked_out_commit() -> str | None:
     if not (CHECKOUT_ROOT / ".git").exists():
         return None
-    return _git(CHECKOUT_ROOT, "rev-parse", "HEAD")
+    return _git(CHECKOUT_ROOT, ["rev-parse", "HEAD"])
 
 
 def git_state(files: Sequence[Path]) -> dict[str, str]:
     """The commit of the repository that holds the first file, and whether any of the files in it differs from that."""
     files = [path.resolve() for path in files]
-    answer = _git(files[0].parent, "rev-parse", "--show-toplevel", "HEAD") if files else None
+    answer = _git(files[0].parent, ["rev-parse", "--show-toplevel", "HEAD"]) if files else None
     if not answer:
         return {}
     root, head = answer.splitlines()
     inside = [str(path) for path in files if path.is_relative_to(root)]
-    changes = _git(Path(root), "status", "--porcelain", "--ignored", "--untracked-files=all", "--", *inside)
+    changes = _git(Path(root), ["status", "--porcelain", "--ignored", "--untracked-files=all", "--", *inside])
     return {"commit": head, "dirty": str(changes != "")}
 
 
-def _git(folder: Path, *arguments: str) -> str | None:
+def _git(folder: Path, arguments: list[str]) -> str | None:
     """What git prints, or None if it fails. It takes no lock, so it can't get in the way of the user's own git."""
     command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
     try:

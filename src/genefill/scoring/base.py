@@ -33,6 +33,7 @@ class Trial:
         holdout: The entries that were hidden from it, or ``None`` if there were none.
         fit: What the solver returned.
         printed: The figure that `genefill complete` would print, for a scorer that needs the "assessment".
+        refit: Fits the same solver to another problem, for a scorer that plays a lab which measures more.
     """
 
     dataset: Dataset
@@ -40,6 +41,7 @@ class Trial:
     holdout: Holdout | None
     fit: Fit
     printed: Printed | None = None
+    refit: Callable[[Problem], Fit] | None = None
 
 
 @dataclass(frozen=True)
