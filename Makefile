@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 GENEFILL_PEERS ?= $(CURDIR)/benchmarks/.peers
 PEERS_RSCRIPT := $(GENEFILL_PEERS)/leaderboard/bin/Rscript

@@ -124,7 +124,7 @@ def assess(matrix: Any, *, solver: str | Solver = "auto", **options: Any) -> Ass
     return replace(assessment, notes=(*filling.notes, *assessment.assumptions, assessment.verdict))
 
 
-def run(overrides: Sequence[str] = (), *, config_dir: str | Path | None = None) -> "Result":
+def run(overrides: Sequence[str] = (), *, config_dir: str | Path | None = None) -> Result:
     """Do what `genefill run` does with these overrides, for one run, and return its `Result`."""
     from genefill.runs.hydra.composer import Composer
     from genefill.runs.pipeline import execute

@@ -48,7 +48,7 @@ class Holdout:
     def __len__(self) -> int:
         return len(self.truth)
 
-    def part(self, kept: np.ndarray) -> "Holdout":
+    def part(self, kept: np.ndarray) -> Holdout:
         return Holdout(self.rows[kept], self.columns[kept], self.truth[kept], self.thinned)
 
     def as_matrix(self, shape: tuple[int, ...]) -> np.ndarray:

@@ -81,7 +81,7 @@ def _solver_options(assignments: list[str]) -> dict[str, Any]:
         try:
             name, value = with_placeholders_quoted(assignment).split("=", 1)
             options[name] = yaml.safe_load(value)
-        except (ValueError, yaml.YAMLError):
+        except ValueError, yaml.YAMLError:
             raise Refusal("--set takes NAME=VALUE, such as penalty=20") from None
     return options
 

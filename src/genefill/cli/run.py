@@ -56,7 +56,7 @@ def _run_sweep(plan: Plan) -> int:
     return 0
 
 
-def show_run(result: "Result") -> None:
+def show_run(result: Result) -> None:
     print(result.name)
     print(result.data)
     print()
@@ -69,7 +69,7 @@ def show_run(result: "Result") -> None:
     print(f"MLflow run {result.run_id}; files in {result.folder}")
 
 
-def _publish_leaderboard(result: "Sweep") -> str:
+def _publish_leaderboard(result: Sweep) -> str:
     """Give the sweep's parent its leaderboard and report, and return what to print of them."""
     from genefill.report import sweep_page, terminal
     from genefill.report.comparison import Comparison
@@ -85,7 +85,7 @@ def _publish_leaderboard(result: "Sweep") -> str:
     return f"{terminal.as_text(comparison, with_details=False)}\n\nThe report is {page}"
 
 
-def show_sweep(result: "Sweep") -> None:
+def show_sweep(result: Sweep) -> None:
     """Print the runs' notes, what was skipped, what failed, and how many runs ended in each way."""
     _show_messages("note", result.having("finished"))
     _show_messages("skipped", result.having("skipped"))
@@ -97,7 +97,7 @@ def show_sweep(result: "Sweep") -> None:
     print(f"{len(result.outcomes)} runs: {counts}. MLflow parent {result.parent}")
 
 
-def _show_messages(label: str, outcomes: list["Outcome"]) -> None:
+def _show_messages(label: str, outcomes: list[Outcome]) -> None:
     """Print a message once for all the runs of one dataset, pattern and solver that gave it."""
     counts: Counter[tuple[str, str]] = Counter()
     for outcome in outcomes:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from genefill.data.blocks import Lazy
-from genefill.data.layers import RAW_LAYER, matrix_in
+from genefill.data.layers import RAW_LAYER, matrix_in, raw_of
 from genefill.support.display import listed
 from genefill.support.errors import Refusal
 
@@ -47,8 +47,8 @@ class Features:
     modelled: np.ndarray
 
     @classmethod
-    def of(cls, data: "AnnData", layer: str) -> Self:
-        var = data.raw.var if layer == RAW_LAYER else data.var
+    def of(cls, data: AnnData, layer: str) -> Self:
+        var = pd.DataFrame(raw_of(data).var if layer == RAW_LAYER else data.var)
         if FEATURE_TYPES not in var and FEATURE_TYPES in data.var and data.var_names.is_unique:
             var = var.assign(**{FEATURE_TYPES: data.var[FEATURE_TYPES].reindex(var.index).array})
         return cls(matrix_in(data, layer), var, _is_gene_expression(var))

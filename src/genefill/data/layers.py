@@ -10,7 +10,7 @@ from genefill.data.multiples import sample_of_rows
 from genefill.support.errors import Refusal, unknown
 
 if TYPE_CHECKING:
-    from anndata import AnnData
+    from anndata import AnnData, Raw
 
 MAIN_LAYER = "X"
 """The name by which users ask for an AnnData's main matrix."""
@@ -19,18 +19,24 @@ RAW_LAYER = "raw.X"
 """The name of the matrix in an AnnData's `raw`, where CELLxGENE keeps the counts. It may have more genes than X."""
 
 
-def is_anndata(value: Any) -> "TypeGuard[AnnData]":
+def raw_of(data: AnnData) -> Raw:
+    """For an AnnData whose layer `RAW_LAYER` has been chosen."""
+    assert data.raw is not None
+    return data.raw
+
+
+def is_anndata(value: Any) -> TypeGuard[AnnData]:
     """anndata is slow to import, and nothing can be an AnnData until someone has imported it."""
     anndata = sys.modules.get("anndata")
     return anndata is not None and isinstance(value, anndata.AnnData)
 
 
-def named_layers(data: "AnnData") -> dict[str, Any]:
+def named_layers(data: AnnData) -> dict[str, Any]:
     """The layers other than X, which newer versions of anndata list under the name None."""
     return {name: layer for name, layer in data.layers.items() if name is not None}
 
 
-def matrix_in(data: "AnnData", layer: str | None) -> Any:
+def matrix_in(data: AnnData, layer: str | None) -> Any:
     """The matrix of that name. It is None if X is asked for and there is none."""
     if data.isbacked:
         raise Refusal("a backed AnnData is still on the disk; give `data.to_memory()`")
@@ -44,7 +50,7 @@ def matrix_in(data: "AnnData", layer: str | None) -> Any:
     return layers[layer]
 
 
-def choose_layer(data: "AnnData", asked: str | None, counts_wanted: bool) -> str:
+def choose_layer(data: AnnData, asked: str | None, counts_wanted: bool) -> str:
     """The layer that was asked for, or else X. If counts are wanted, whole ones in a layer or in raw go first."""
     matrix = matrix_in(data, asked)
     if matrix is not None:
@@ -67,7 +73,7 @@ def choose_layer(data: "AnnData", asked: str | None, counts_wanted: bool) -> str
     return MAIN_LAYER
 
 
-def _layer_behind_normalised(data: "AnnData") -> str:
+def _layer_behind_normalised(data: AnnData) -> str:
     """The layer of whole counts that X was normalised from, or else X.
 
     Such a layer has X's zeros, which sets it apart from others such as unspliced counts. A mask has no value above 1.
@@ -81,7 +87,7 @@ def _layer_behind_normalised(data: "AnnData") -> str:
     return RAW_LAYER if _has_counts_in_raw(data) else MAIN_LAYER
 
 
-def _has_counts_in_raw(data: "AnnData") -> bool:
+def _has_counts_in_raw(data: AnnData) -> bool:
     """scanpy's tutorials keep logarithms there instead."""
     return data.raw is not None and data.raw.X is not None and _holds_whole_counts(data.raw.X)
 

@@ -112,7 +112,7 @@ def _filled_sparse(matrix: Any, dataset: Dataset, filled: Any) -> Any:
     return type(matrix)(whole.T if dataset.transposed else whole)
 
 
-def _filled_anndata(completed: Completed) -> "AnnData":
+def _filled_anndata(completed: Completed) -> AnnData:
     shared, layers = to_anndata(completed)
     with warnings.catch_warnings(action="ignore"):  # of repeated names
         data = shared.copy()

@@ -51,7 +51,7 @@ class Described:
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.columns)
 
-    def transposed(self) -> "Described":
+    def transposed(self) -> Described:
         return Described("", self.columns, self.rows, self.column_annotations, self.row_annotations)
 
     def reordered(self, row_order: list[int], column_order: list[int]) -> Self:

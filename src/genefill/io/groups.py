@@ -53,7 +53,7 @@ def _as_given(source: Input, groups: Any) -> pd.Series | np.ndarray:
     """A Series has the group of each sample by its label, and an array by its place."""
     if isinstance(groups, str | Path):
         if source.anndata is not None and str(groups) in source.anndata.obs:
-            return source.anndata.obs[str(groups)].to_numpy(object)
+            return np.asarray(source.anndata.obs[str(groups)], object)
         if not Path(groups).expanduser().exists():
             columns = "" if source.anndata is None else f" ({listed(source.anndata.obs.columns)})"
             raise Refusal(f"the groups {str(groups)!r} are neither a file nor a column of obs{columns}")

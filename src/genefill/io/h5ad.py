@@ -19,7 +19,7 @@ _DENSE_ARRAY_ENCODING = {"encoding-type": "array", "encoding-version": "0.2.0"}
 """The attributes that mark a dense array in AnnData's on-disk format."""
 
 
-def read_h5ad(path: Path) -> "AnnData":
+def read_h5ad(path: Path) -> AnnData:
     import anndata
 
     require_room_for_counts(path, _unpacked_bytes(path))
@@ -42,7 +42,7 @@ def _unpacked_bytes(path: Path) -> int:
     return sum(sizes)
 
 
-def write_h5ad(path: Path, data: "AnnData", layers: Mapping[str, Any]) -> None:
+def write_h5ad(path: Path, data: AnnData, layers: Mapping[str, Any]) -> None:
     """Writes `data` with more layers, which are computed and written a block of cells at a time."""
     import anndata
     import h5py

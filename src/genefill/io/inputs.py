@@ -12,7 +12,7 @@ from genefill.data.counts import why_not_counts
 from genefill.data.dataset import Axis, Dataset, Kind, kind_of
 from genefill.data.features import Features
 from genefill.data.labels import matches
-from genefill.data.layers import MAIN_LAYER, RAW_LAYER, choose_layer, is_anndata
+from genefill.data.layers import MAIN_LAYER, RAW_LAYER, choose_layer, is_anndata, raw_of
 from genefill.data.priors import Prior
 from genefill.io.orientation import gene_axis, look_like_genes
 from genefill.io.records import read_names
@@ -40,7 +40,7 @@ class Input:
 
     dataset: Dataset
     table: Table | None = None
-    anndata: "AnnData | None" = None
+    anndata: AnnData | None = None
     layer: str = MAIN_LAYER
     orientation_guessed: bool = False
     notes: tuple[str, ...] = ()
@@ -63,7 +63,7 @@ class Input:
         notes: tuple[str, ...] = ()
         if layer is None and chosen != MAIN_LAYER:
             notes = (_why_not_x(matrix, chosen),)
-        if chosen == RAW_LAYER and not matrix.raw.var_names.equals(matrix.var_names):
+        if chosen == RAW_LAYER and not raw_of(matrix).var_names.equals(matrix.var_names):
             notes += (_note_on_genes_of_raw(matrix, asked=layer is not None),)
         if chosen == RAW_LAYER and not (kind == "counts" and _result_fits_beside_x(matrix, asked=layer is not None)):
             matrix = _raw_as_anndata(matrix)
@@ -118,7 +118,7 @@ def examples(labels: pd.Index) -> str:
     return ", ".join([*map(str, labels[:LABELS_SHOWN]), "…"])
 
 
-def _why_not_x(data: "AnnData", chosen: str) -> str:
+def _why_not_x(data: AnnData, chosen: str) -> str:
     place = chosen if chosen == RAW_LAYER else f"the layer {chosen!r}"
     if data.X is None or why_not_counts(data.X):
         return f"X holds no counts, so {place} was read"
@@ -128,26 +128,26 @@ def _why_not_x(data: "AnnData", chosen: str) -> str:
     )
 
 
-def _raw_as_anndata(data: "AnnData") -> "AnnData":
+def _raw_as_anndata(data: AnnData) -> AnnData:
     with warnings.catch_warnings(action="ignore"):  # of repeated names
-        raw = data.raw.to_adata()
+        raw = raw_of(data).to_adata()
         raw.var = Features.of(data, RAW_LAYER).var.copy()  # It may have its feature types from X's.
     return raw
 
 
-def _result_fits_beside_x(data: "AnnData", asked: bool) -> bool:
+def _result_fits_beside_x(data: AnnData, asked: bool) -> bool:
     """Whether a result for raw.X is to be a layer of this AnnData. Whoever asks for raw.X wants all of its genes."""
-    in_raw = data.raw.var_names
+    in_raw = raw_of(data).var_names
     if in_raw.equals(data.var_names):
         return True
     return not asked and in_raw.is_unique and bool(data.var_names.isin(in_raw).all())
 
 
-def _note_on_genes_of_raw(data: "AnnData", asked: bool) -> str:
+def _note_on_genes_of_raw(data: AnnData, asked: bool) -> str:
     if not _result_fits_beside_x(data, asked):
         return f"X and {RAW_LAYER} have different genes, so the result has {RAW_LAYER} in the place of X and its layers"
     return (
-        f"{RAW_LAYER} has {data.raw.n_vars:,} features, and an AnnData's new layer has room for X's {data.n_vars:,}; "
+        f"{RAW_LAYER} has {raw_of(data).n_vars:,} features, and an AnnData's new layer has room for X's {data.n_vars:,}; "
         f"for a result with them all, say --layer {RAW_LAYER} (layer={RAW_LAYER!r})"
     )
 

@@ -66,7 +66,7 @@ class Links:
     relation: str | None = None
 
     @classmethod
-    def of(cls, source: Any) -> "Links":
+    def of(cls, source: Any) -> Links:
         """From a `Links`, a mapping of its settings, or its `path` alone."""
         if isinstance(source, cls):
             return source

@@ -25,7 +25,7 @@ _BYTES_PER_ENTRY = 32
 """The memory to allow for each non-zero entry, which is held twice while its blocks are joined."""
 
 
-def read_loom(path: Path) -> "AnnData":
+def read_loom(path: Path) -> AnnData:
     """Attributes go to `obs` and `var`, or to `obsm` and `varm` if they have several columns. Graphs aren't read."""
     import h5py
 

@@ -29,7 +29,7 @@ _PARTS = {*_GENE_LISTS, *_CELL_LISTS, "matrix", "counts"}
 """The words of a file's name that say which part it is. GEO adds the sample's name before them, or after."""
 
 
-def read_matrix_market(path: Path) -> "AnnData | sparse.csr_array":
+def read_matrix_market(path: Path) -> AnnData | sparse.csr_array:
     """An AnnData if a list of its genes lies beside the matrix, and else the matrix as it is stored."""
     if path.is_dir():
         path = _only_matrix_in(path)

@@ -32,7 +32,7 @@ def r_objects(path: Path) -> dict[str, Any]:
         return rdata.read_rda(path)
 
 
-def read_r(path: Path, options: ReadOptions) -> "Table | AnnData":
+def read_r(path: Path, options: ReadOptions) -> Table | AnnData:
     """The object that `options.layer` names, or else the file's only matrix."""
     matrix = _pick_matrix(path, r_objects(path), options.layer)
     if _is_of_matrix_package(matrix):
@@ -85,7 +85,7 @@ def _as_labels(names: pd.Index | None) -> pd.Index | None:
     return None if names is None else pd.Index(map(str, names), object)
 
 
-def _sparse_as_anndata(path: Path, matrix: SimpleNamespace) -> "AnnData":
+def _sparse_as_anndata(path: Path, matrix: SimpleNamespace) -> AnnData:
     """Genes are in rows, as in Seurat and Bioconductor. A factor with an entry for each cell goes into `obs`."""
     slots = vars(matrix)
     if "dgCMatrix" not in slots["class"]:

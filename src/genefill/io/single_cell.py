@@ -20,7 +20,7 @@ With no NaN left in it, it would else be read back as counts.
 """
 
 
-def annotated(matrix: Any, cells: Iterable[Any], genes: Iterable[Any], **columns: Any) -> "AnnData":
+def annotated(matrix: Any, cells: Iterable[Any], genes: Iterable[Any], **columns: Any) -> AnnData:
     """A sparse AnnData of cells × genes. `columns` describe the genes."""
     from anndata import AnnData
 

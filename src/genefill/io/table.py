@@ -59,7 +59,7 @@ class Table:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Table":
+    def of(cls, frame: pd.DataFrame) -> Table:
         """The plain layout: the labels of the rows, if there are any, are the first column."""
         if isinstance(frame.index, pd.RangeIndex):
             return cls(frame)
@@ -97,7 +97,7 @@ class Table:
         whole[self.modelled] = matrix
         return whole
 
-    def keeping(self, kept: np.ndarray, rows: bool) -> "Table":
+    def keeping(self, kept: np.ndarray, rows: bool) -> Table:
         """The table with only the `kept` rows, or with only the `kept` columns if `rows` is false."""
         if rows:
             beside = {place: cells[kept] for place, cells in self.beside.items()}

@@ -16,7 +16,7 @@ _BYTES_PER_ENTRY = 16
 """The memory to allow for each stored count: up to eight bytes for its value, and eight for its gene."""
 
 
-def read_10x_h5(path: Path, genome: str | None) -> "AnnData":
+def read_10x_h5(path: Path, genome: str | None) -> AnnData:
     """Files from before Cell Ranger 3 have a matrix for each genome, and `genome` picks one."""
     import h5py
 

@@ -34,7 +34,7 @@ USUAL_LOG_BASE = 2.0
 class WithLayers(NamedTuple):
     """A new AnnData, which may share arrays with the user's, and layers for it that may not fit in memory."""
 
-    data: "AnnData"
+    data: AnnData
     layers: dict[str, Any]
 
 
@@ -112,7 +112,7 @@ def _log_base(source: Input) -> float:
     return USUAL_LOG_BASE
 
 
-def _counts_as_anndata(completed: Completed) -> "AnnData":
+def _counts_as_anndata(completed: Completed) -> AnnData:
     source = completed.source
     dataset = source.dataset
     if source.anndata is not None and not dataset.transposed:
@@ -138,7 +138,7 @@ def _in_form(counts: Any, form: Form, factors: np.ndarray, log_base: float) -> A
     return Lazy(counts.shape, transformed)
 
 
-def _filled_in_place(completed: Completed) -> "AnnData":
+def _filled_in_place(completed: Completed) -> AnnData:
     source = completed.source
     matrices = completed.matrices()
     filled = matrices.pop("filled")
@@ -161,18 +161,18 @@ def _filled_in_place(completed: Completed) -> "AnnData":
     return data
 
 
-def _shallow_copy(data: "AnnData") -> "AnnData":
+def _shallow_copy(data: AnnData) -> AnnData:
     from anndata import AnnData
 
     raw = None
     if data.raw is not None:
         raw = {"X": data.raw.X, "var": data.raw.var, "varm": dict(data.raw.varm)}
-    mappings = {part: dict(getattr(data, part)) for part in ("uns", "obsm", "varm", "obsp", "varp")}
+    mappings: dict[str, Any] = {part: dict(getattr(data, part)) for part in ("uns", "obsm", "varm", "obsp", "varp")}
     with warnings.catch_warnings(action="ignore"):  # of repeated names
         return AnnData(data.X, data.obs.copy(), data.var.copy(), layers=named_layers(data), raw=raw, **mappings)
 
 
-def _unused_name(name: str, data: "AnnData") -> str:
+def _unused_name(name: str, data: AnnData) -> str:
     while name in data.layers:
         name += "_new"
     return name

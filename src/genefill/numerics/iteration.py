@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -14,10 +14,8 @@ from threadpoolctl import ThreadpoolController
 from genefill.support.errors import Refusal
 from genefill.support.progress import progress
 
-State = TypeVar("State")
 
-
-class Iterated(NamedTuple, Generic[State]):
+class Iterated[State](NamedTuple):
     """The last state, the objective after each step, and whether the tolerance was reached."""
 
     state: State
@@ -25,7 +23,7 @@ class Iterated(NamedTuple, Generic[State]):
     converged: bool
 
 
-def iterate(
+def iterate[State](
     step: Callable[[State], tuple[State, Any, Any]], state: State, *, tolerance: float, max_steps: int
 ) -> Iterated[State]:
     """Repeat ``state, objective, residual = step(state)`` until the residual is within the tolerance.

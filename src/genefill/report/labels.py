@@ -28,7 +28,7 @@ PACKAGED_MODULE = r"^genefill[.:](\w+[.:])*"
 """Matches all but the class's name in the import path of one of genefill's own classes."""
 
 
-def parameters_of(runs: list["StoredRun"], tags: pd.DataFrame) -> pd.DataFrame:
+def parameters_of(runs: list[StoredRun], tags: pd.DataFrame) -> pd.DataFrame:
     """A column of text for each parameter, in alphabetical order, and a row for each run.
 
     A `_target_` of genefill's own is cut to its class's name, because versions of genefill keep one class in

@@ -42,7 +42,7 @@ class RunTable:
         return pd.concat([labels, params.apply(_typed), metrics], axis="columns").reset_index(drop=True)
 
 
-def tabulate(runs: Iterable["StoredRun"]) -> RunTable:
+def tabulate(runs: Iterable[StoredRun]) -> RunTable:
     """The latest run of each setting and seed, and only of the setting's latest version, so that none is pooled."""
     children = [run for run in runs if "genefill.solver" in run.data.tags]  # A sweep's own run has no solver.
     ended = sorted((run for run in children if run.info.status != "RUNNING"), key=lambda run: run.info.start_time)
@@ -70,7 +70,7 @@ def tabulate(runs: Iterable["StoredRun"]) -> RunTable:
     return RunTable(labels.loc[counted.index], params.loc[counted.index], metrics.loc[counted.index], notes)
 
 
-def _version(run: "StoredRun") -> str | None:
+def _version(run: StoredRun) -> str | None:
     """What stands for a run's code and priors. It is None if the run failed before they were loaded.
 
     Runs from genefill 0.1.0 have no version. In a sweep their key covers the same, and otherwise their commit must do.

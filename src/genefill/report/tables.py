@@ -42,7 +42,7 @@ class Leaderboard(NamedTuple):
     rows: dict[str, list[Cell]]
     key: str
 
-    def in_parts(self, most_columns: int) -> list["Leaderboard"]:
+    def in_parts(self, most_columns: int) -> list[Leaderboard]:
         """Side by side, the parts make the whole. Each has only the solvers that ran in its columns."""
         parts = []
         for start in range(0, len(self.headings), most_columns):

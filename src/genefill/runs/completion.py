@@ -233,7 +233,7 @@ def _check_flags(request: Request, solver: Solver, source: Input, destination: D
         raise Refusal(f"the solver {request.solver} gives no intervals; use --solver auto")
 
 
-def _open_recording() -> tuple["Recording", str]:
+def _open_recording() -> tuple[Recording, str]:
     """With its experiment's name. If the user has deleted that experiment, its successor is "complete_2", and so on.
 
     A store that can't be used doesn't stop the fill. MLflow is slow to import, so that waits until now.

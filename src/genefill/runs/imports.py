@@ -238,7 +238,7 @@ def _absolute(name: str, package: str) -> str:
 def _needs(source: bytes) -> _Needs:
     try:
         tree = ast.parse(source)
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return _Needs([], [], is_complete=True)  # Importing it will say what is wrong.
     modules = []
     scripts = []

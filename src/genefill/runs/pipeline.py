@@ -149,7 +149,7 @@ def _execute_here(job: Job, resume: bool) -> Result:
     return result
 
 
-def _sent_from_disk(setup: Setup, store: "Store", experiment_folder: Path, key: str) -> Result | None:
+def _sent_from_disk(setup: Setup, store: Store, experiment_folder: Path, key: str) -> Result | None:
     from genefill.runs.reuse import send_unsent
 
     sent = send_unsent(store, experiment_folder, [key], parent=None)
@@ -172,7 +172,7 @@ def tags_of(job: Job) -> dict[str, str]:
     return names | {tag: str(source) for tag, source in sources.items() if source} | provenance.tags()
 
 
-def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: "Recording", folder: Path) -> Result:
+def perform(setup: Setup, problem: Problem, holdout: Holdout | None, recording: Recording, folder: Path) -> Result:
     """Solve, score, save the results in the folder, and then record them."""
     job = setup.job
     checksums = {"genefill.data_checksum": setup.dataset.checksum, tag_names.MASK: checksum(holdout)}

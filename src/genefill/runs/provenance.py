@@ -59,7 +59,7 @@ def _git(folder: Path, arguments: list[str]) -> str | None:
     command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
     try:
         return subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL, text=True).strip()
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return None
 
 

@@ -66,7 +66,7 @@ def save_log(folder: Path, name: str, text: str) -> Path:
     return path
 
 
-def drawn(draw: Callable[["Figure"], None]) -> "Figure":
+def drawn(draw: Callable[[Figure], None]) -> Figure:
     """A new figure that `draw` has drawn on. Labels come from users' files, so a "$" in one starts no formula."""
     import matplotlib
     from matplotlib.figure import Figure

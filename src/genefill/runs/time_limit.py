@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib.externals.loky.backend import get_context
 
@@ -27,8 +27,6 @@ GRACE_SECONDS = 30
 
 LONGEST_LIMIT_SECONDS = 2_000_000
 """The system can't wait much longer in one call, so a higher limit is lowered to this, which is 23 days."""
-
-Answer = TypeVar("Answer")
 
 
 class CutShort(Refusal):
@@ -61,7 +59,7 @@ class _Runner:
             if not self._connection.poll(seconds):
                 raise CutShort(f"it was stopped at its time limit of {seconds:g} s")
             return self._connection.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             self._process.join()
             raise CutShort(f"its process ended with status {self._process.exitcode} and no result") from None
 
@@ -75,7 +73,7 @@ class _Runner:
 _runner: _Runner | None = None
 
 
-def call_within(seconds: float | None, function: Callable[..., Answer], *arguments: Any) -> Answer:
+def call_within[Answer](seconds: float | None, function: Callable[..., Answer], *arguments: Any) -> Answer:
     """Call the function, and raise `CutShort` if it takes longer. With no limit, it is called in this process."""
     if seconds is None:
         return function(*arguments)
@@ -89,7 +87,9 @@ def call_within(seconds: float | None, function: Callable[..., Answer], *argumen
     return answer
 
 
-def run_within_limit(job: Job, tags: Mapping[str, str], function: Callable[..., Answer], *arguments: Any) -> Answer:
+def run_within_limit[Answer](
+    job: Job, tags: Mapping[str, str], function: Callable[..., Answer], *arguments: Any
+) -> Answer:
     """Call a function that records the job's run, and end that run if the function can't.
 
     A job that is cut short before it has opened its run gets one, with these `tags`.

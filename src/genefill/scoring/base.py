@@ -59,10 +59,10 @@ class Scores:
 
     metrics: Mapping[str, float] = field(default_factory=dict)
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
-    figures: Mapping[str, Callable[["Figure"], None]] = field(default_factory=dict)
+    figures: Mapping[str, Callable[[Figure], None]] = field(default_factory=dict)
     files: Mapping[str, Callable[[Path], None]] = field(default_factory=dict)
 
-    def __or__(self, other: "Scores") -> "Scores":
+    def __or__(self, other: Scores) -> Scores:
         return Scores(
             metrics={**self.metrics, **other.metrics},
             tables={**self.tables, **other.tables},

@@ -103,7 +103,7 @@ def _with_measured(problem: Problem, pairs: Holdout) -> Problem:
     return replace(problem, values=values)
 
 
-def _draw(table: pd.DataFrame, sign: str, figure: "Figure") -> None:
+def _draw(table: pd.DataFrame, sign: str, figure: Figure) -> None:
     axes = figure.subplots()
     cost = 100 * table.share_measured
     axes.plot(cost, 100 * table.share_of_hits, "o-", color=BLUE, label="measuring the likeliest pairs first")

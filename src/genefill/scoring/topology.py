@@ -68,7 +68,7 @@ class Topology:
         return int(positions[0])
 
 
-def _undirected_graph(network: Any) -> "nx.Graph":
+def _undirected_graph(network: Any) -> nx.Graph:
     """Each pair of genes gets the greater of its two absolute weights. Nodes are the genes' positions."""
     import networkx as nx
 
@@ -78,7 +78,7 @@ def _undirected_graph(network: Any) -> "nx.Graph":
     return graph
 
 
-def _centralities(graph: "nx.Graph", genes: pd.Index) -> pd.DataFrame:
+def _centralities(graph: nx.Graph, genes: pd.Index) -> pd.DataFrame:
     """Each gene's degree, and the betweenness of those in the largest connected component."""
     import networkx as nx
 

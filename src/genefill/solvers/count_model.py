@@ -146,7 +146,7 @@ class CountModel:
             diagnostics={"varying_genes": model.genes.loadings.any(axis=0).sum()},
         )
 
-    def _fit_model(self, problem: Problem) -> "_Model":
+    def _fit_model(self, problem: Problem) -> _Model:
         counts = problem.values
         totals = counts.sum(axis=1).astype(float)
         sizes = (totals / totals.mean()).astype(np.float32)[:, None]

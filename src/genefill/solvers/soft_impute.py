@@ -151,7 +151,7 @@ class _State(NamedTuple):
 class _Solution(NamedTuple):
     """A state, with the completion in whose units it is."""
 
-    completion: "_Completion"
+    completion: _Completion
     state: _State
 
 

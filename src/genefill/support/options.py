@@ -1,6 +1,7 @@
 """Build a dataset, pattern, solver or scorer from its options, which its type annotations check."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from importlib.resources import files
@@ -78,7 +79,7 @@ def signature_of(target: Callable[..., Any]) -> Signature:
         # A plug-in may annotate with names that it imports only for type checkers. Its options go unchecked.
         types = {}
     try:
-        return Signature(inspect.signature(target).parameters, types)
+        return Signature(inspect.signature(target, annotation_format=Format.FORWARDREF).parameters, types)
     except ValueError:
         # A function written in C may have no signature, and then checks its arguments itself.
         return Signature({"options": inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)}, {})

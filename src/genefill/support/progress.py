@@ -3,11 +3,9 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
-
-T = TypeVar("T")
 
 QUIET_SECONDS = 1.5
 """A loop shows no bar until it has run this long, so that quick fits print nothing."""
@@ -19,7 +17,7 @@ LOG_REFRESH_SECONDS = 30
 """The time between redrawings in a log file. Each one stays in the file, so they are rare."""
 
 
-def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+def progress[T](items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     """The items, with a bar if on a terminal. Most loops stop well short of their limit, so `total` is optional."""
     if not _on_terminal():
         return items

@@ -73,7 +73,7 @@ def check_can_serve(uri: str, port: int) -> None:
         raise Refusal(f"the runs are on a server, which has its own dashboard: open {location.shown(uri)}")
     try:
         socket.create_server((LOOPBACK, port)).close()
-    except (OSError, OverflowError):
+    except OSError, OverflowError:
         raise Refusal(f"port {port} is taken or not allowed; choose another with --port") from None
 
 

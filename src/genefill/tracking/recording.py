@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
@@ -32,8 +32,6 @@ LONGEST_PARAMETER = 6000
 
 DIGEST_DIGITS = 8
 """The digits of the data's checksum that the dashboard shows after a dataset's name, as for MLflow's own datasets."""
-
-Answer = TypeVar("Answer")
 
 
 class Recording:
@@ -205,7 +203,7 @@ class Recording:
             with suppress(StoreError), talking_to(self._store.uri):
                 self._store.client.set_tag(self.run_id, tag_names.HEARTBEAT, time.time())
 
-    def _send(self, request: Callable[[Store], Answer]) -> Answer | None:
+    def _send[Answer](self, request: Callable[[Store], Answer]) -> Answer | None:
         """Make the request, unless the store is lost. If it fails, the store is lost from then on."""
         if self._store is None or self.lost:
             return None

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import requests
 from filelock import FileLock
@@ -34,7 +34,7 @@ LONGEST_QUOTED_ERROR = 200
 LONGEST_CAUSE = 2000
 """Characters of a failure's cause that are kept, which is well within MLflow's limit on a tag."""
 
-StoredRun: TypeAlias = Run
+type StoredRun = Run
 """A run as it is read back: `info` has its id, status and times, and `data` its params, metrics and tags."""
 
 

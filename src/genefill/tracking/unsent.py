@@ -66,6 +66,6 @@ def _read(path: Path) -> tuple[Transcript, Path] | None:
         folder = path.parents[1] / kept["folder"]
         if all(file_checksum(folder / name) == written for name, written in kept["checksums"].items()):
             return Transcript(**kept["transcript"]), folder
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
     return None

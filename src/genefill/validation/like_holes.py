@@ -52,7 +52,7 @@ class _Drawn(NamedTuple):
     sizes: np.ndarray
     takes_whole_row: np.ndarray
 
-    def part(self, kept: np.ndarray) -> "_Drawn":
+    def part(self, kept: np.ndarray) -> _Drawn:
         return _Drawn(*(column[kept] for column in self))
 
 

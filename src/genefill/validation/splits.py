@@ -29,7 +29,7 @@ class Split(NamedTuple):
     holdout: Holdout
 
     @classmethod
-    def without(cls, problem: Problem, mask: np.ndarray) -> "Split":
+    def without(cls, problem: Problem, mask: np.ndarray) -> Split:
         """Hold out the masked entries of a real-valued problem."""
         training, holdout = split(problem, mask)
         priors = dict(problem.priors)

@@ -30,7 +30,7 @@ class Units(NamedTuple):
     converted: Lines
 
     @classmethod
-    def common(cls, shape: tuple[int, ...]) -> "Units":
+    def common(cls, shape: tuple[int, ...]) -> Units:
         return cls(Scaling(0.0, 1.0), Lines(np.zeros(shape[0], bool), np.zeros(shape[1], bool)))
 
 

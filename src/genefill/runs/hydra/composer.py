@@ -18,7 +18,7 @@ from genefill.runs.hydra import groups
 from genefill.runs.hydra.adapter import Loader, Override, quoted
 from genefill.runs.hydra.overrides import OverrideParser, key_parts
 from genefill.runs.job import DEFAULT_EXPERIMENT, GROUPS, Job
-from genefill.runs.titles import option_word, titled
+from genefill.runs.titles import titled
 from genefill.support.braces import with_placeholders_quoted
 from genefill.support.config_folder import use_config_folder
 from genefill.support.errors import Refusal, unknown
@@ -304,10 +304,13 @@ def _overridden_options(overrides: list[Override]) -> dict[str, str]:
 
 
 def _swept_labels(overrides: list[Override], swept_keys: set[str]) -> tuple[str, ...]:
-    """Such as "neighbours=5". The groups and the seed are left out, because every job's name has them."""
+    """Such as "neighbours=5". The groups and the seed are left out, because every job's name has them.
+
+    Stored baselines know their runs by these labels, so each has only the last part of its key.
+    """
     labelled_keys = swept_keys - {"seed", *GROUPS, "tracking", "tracking.uri"}  # An address may hold a password.
     return tuple(
-        option_word(override.key_or_group, override.get_value_element_as_str())
+        f"{key_parts(override)[-1]}={override.get_value_element_as_str()}"
         for override in overrides
         if override.key_or_group in labelled_keys
     )

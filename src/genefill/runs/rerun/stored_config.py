@@ -63,7 +63,7 @@ def _value_of(text: str) -> Any:
         return float(text)
     try:
         value = ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text
     return value if str(value) == text else text
 

@@ -64,7 +64,7 @@ def largest_array() -> int:
     try:
         command = ["scontrol", "show", "config"]
         config = subprocess.run(command, capture_output=True, text=True, timeout=SCONTROL_TIMEOUT_SECONDS).stdout
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         config = ""
     limits = [int(limit) for limit in re.findall(r"\b(?:MaxArraySize|max_array_tasks)\s*=\s*(\d+)", config)]
     # A cluster that allows no arrays has a limit of 0, and submitit sends a lone job without one.

@@ -169,7 +169,7 @@ def _inspect(job: Job, sweep_id: str) -> _Inspected:
         return _Inspected(job, fingerprint=cache.fingerprint(cache.set_up(job)))
     except NotApplicable as reason:
         return _Inspected(job, reason_to_skip=str(reason))
-    except (Exception, SystemExit):
+    except Exception, SystemExit:
         # It is launched like any other job, so that it fails again where the failure is recorded.
         return _Inspected(job)
 

@@ -94,7 +94,7 @@ def _run_and_record(task: Task, recording: Recording) -> pipeline.Result:
         problem, holdout = setup.hidden()
     except NotApplicable:
         raise  # A job that is skipped leaves no run.
-    except (Exception, SystemExit):
+    except Exception, SystemExit:
         # Raising inside a run leaves it FAILED with the cause, so that the report counts it.
         with recording.running(job.title, tags):
             recording.log(params=job.params)

@@ -33,7 +33,7 @@ class Variation(NamedTuple):
     coefficient: np.ndarray
 
 
-def draw_cell_maps(maps: Mapping[str, CellMap], labels: np.ndarray, figure: "Figure") -> None:
+def draw_cell_maps(maps: Mapping[str, CellMap], labels: np.ndarray, figure: Figure) -> None:
     """`maps` are by stage, "Before" and "After"."""
     type_names = np.unique(labels)
     key_columns = math.ceil(len(type_names) / TYPES_PER_COLUMN)
@@ -57,7 +57,7 @@ def draw_cell_maps(maps: Mapping[str, CellMap], labels: np.ndarray, figure: "Fig
     )
 
 
-def draw_dispersion(variations: Mapping[str, Variation], figure: "Figure") -> None:
+def draw_dispersion(variations: Mapping[str, Variation], figure: Figure) -> None:
     """`variations` are by stage, "Before" and "After"."""
     means = np.concatenate([variation.mean for variation in variations.values()])
     # The line of Poisson sampling spans the genes, and has a length even if none varies.
@@ -76,7 +76,7 @@ def draw_dispersion(variations: Mapping[str, Variation], figure: "Figure") -> No
     figure.suptitle("Variation between cells. Each dot is one gene")
 
 
-def draw_zeros(by_bin: pd.DataFrame, zero_below: float, figure: "Figure") -> None:
+def draw_zeros(by_bin: pd.DataFrame, zero_below: float, figure: Figure) -> None:
     """`by_bin` has the shares of zeros `before` and `after`, for each bin of bulk expression."""
     figure.set_size_inches(6.4, 5.2)
     axes = figure.subplots()

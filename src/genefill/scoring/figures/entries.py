@@ -33,9 +33,7 @@ class Predictions(NamedTuple):
     quantity: str
 
 
-def draw_fit(
-    predictions: Predictions, tuning: pd.DataFrame | None, chosen: Mapping[str, Any], figure: "Figure"
-) -> None:
+def draw_fit(predictions: Predictions, tuning: pd.DataFrame | None, chosen: Mapping[str, Any], figure: Figure) -> None:
     """The predictions, and a panel for each setting that was tuned."""
     settings = [] if tuning is None else varied_settings(tuning, chosen)
     panel_count = 1 + len(settings)
@@ -48,7 +46,7 @@ def draw_fit(
             draw_setting(tuning, chosen, setting, tuning.columns[-1], figure.add_subplot(rows, columns, place))
 
 
-def _draw_predictions(predictions: Predictions, axes: "Axes") -> None:
+def _draw_predictions(predictions: Predictions, axes: Axes) -> None:
     total = len(predictions.truth)
     shown = np.sort(generator(0, "figure").permutation(total)[:MOST_POINTS])
     truth = predictions.truth[shown]
@@ -76,7 +74,7 @@ def _draw_predictions(predictions: Predictions, axes: "Axes") -> None:
     key_below(axes, markerscale=3)
 
 
-def _draw_mean_of_positive_counts(highest: float, axes: "Axes") -> None:
+def _draw_mean_of_positive_counts(highest: float, axes: Axes) -> None:
     """Entries that lost nothing aren't listed. So a right prediction μ meets a mean truth of μ / (1 − e^−μ), not μ."""
     expected = np.geomspace(0.01, highest, 200)
     mean_if_positive = expected / -np.expm1(-expected)
@@ -84,7 +82,7 @@ def _draw_mean_of_positive_counts(highest: float, axes: "Axes") -> None:
     axes.plot(mean_if_positive, expected, "--", color=ORANGE, linewidth=1, label=label)
 
 
-def _use_log_scales_above(threshold: float, axes: "Axes") -> None:
+def _use_log_scales_above(threshold: float, axes: Axes) -> None:
     """For truths that span decades, where a prediction may be 0 or less. Both axes are linear near 0."""
     from matplotlib.ticker import SymmetricalLogLocator
 

@@ -27,7 +27,7 @@ class ClusteredMap(NamedTuple):
     tree: np.ndarray
 
 
-def draw_clustered_maps(maps: Mapping[str, ClusteredMap], symmetric: bool, figure: "Figure") -> None:
+def draw_clustered_maps(maps: Mapping[str, ClusteredMap], symmetric: bool, figure: Figure) -> None:
     """Each map beside its dendrogram, under its title. One colour scale serves them all."""
     from matplotlib.patches import Patch
 
@@ -51,7 +51,7 @@ def draw_clustered_maps(maps: Mapping[str, ClusteredMap], symmetric: bool, figur
     figure.suptitle("Genes clustered by their profiles. Each cell is the score of one pair of genes")
 
 
-def _draw_dendrogram(tree: np.ndarray, axes: "Axes") -> None:
+def _draw_dendrogram(tree: np.ndarray, axes: Axes) -> None:
     """With its leaves on the right, at 0, 1, 2 and so on. SciPy's own recurses, and so fails on a deep tree."""
     from matplotlib.collections import LineCollection
 
@@ -75,7 +75,7 @@ def _draw_dendrogram(tree: np.ndarray, axes: "Axes") -> None:
     axes.spines[["left", "top", "right"]].set_visible(False)
 
 
-def draw_module_weights(weights: pd.DataFrame, is_member: np.ndarray, figure: "Figure") -> None:
+def draw_module_weights(weights: pd.DataFrame, is_member: np.ndarray, figure: Figure) -> None:
     """The genes that are in some module, or all genes if none is. Both tables are modules × genes."""
     gene_count = weights.shape[1]
     which_genes = f"all {gene_count:,} genes, of which none is a member"

@@ -31,7 +31,7 @@ class PowerLaw(NamedTuple):
     r_squared: float
 
 
-def draw_precision_recall(is_true: np.ndarray, strength: np.ndarray, figure: "Figure") -> None:
+def draw_precision_recall(is_true: np.ndarray, strength: np.ndarray, figure: Figure) -> None:
     """The steps are drawn so that the area under them is the metric `aupr`."""
     from sklearn.metrics import precision_recall_curve
 
@@ -54,7 +54,7 @@ def draw_precision_recall(is_true: np.ndarray, strength: np.ndarray, figure: "Fi
     key_below(axes)
 
 
-def draw_degrees(degree_shares: pd.Series, power_law: PowerLaw | None, figure: "Figure") -> None:
+def draw_degrees(degree_shares: pd.Series, power_law: PowerLaw | None, figure: Figure) -> None:
     """`degree_shares` is the share of the linked genes that have each degree."""
     figure.set_size_inches(6.4, 5.6)
     axes = figure.subplots()
@@ -77,7 +77,7 @@ def draw_degrees(degree_shares: pd.Series, power_law: PowerLaw | None, figure: "
     key_below(axes)
 
 
-def draw_neighbourhood(graph: "nx.Graph", centre: int, genes: pd.Index, figure: "Figure") -> None:
+def draw_neighbourhood(graph: nx.Graph, centre: int, genes: pd.Index, figure: Figure) -> None:
     """A gene with its strongest neighbours in a ring, clockwise from the top. Nodes are positions among `genes`."""
     from matplotlib.lines import Line2D
 

@@ -30,7 +30,7 @@ MOST_FINELY_TICKED_DECADES = 2.5
 """A logarithmic axis up to this long is numbered at 1, 2 and 5, since powers of ten alone would be too few."""
 
 
-def key_below(axes: "Axes", **options: Any) -> None:
+def key_below(axes: Axes, **options: Any) -> None:
     """The key goes under the panel, where it can't hide any data."""
     from matplotlib.transforms import offset_copy
 
@@ -38,7 +38,7 @@ def key_below(axes: "Axes", **options: Any) -> None:
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), bbox_transform=under_the_label, frameon=False, **options)
 
 
-def use_log_scale(axes: "Axes", side: Literal["x", "y"]) -> None:
+def use_log_scale(axes: Axes, side: Literal["x", "y"]) -> None:
     """Numbered in plain figures. Call it after drawing and labelling: it reads the range, and adds to the label."""
     from matplotlib.ticker import LogLocator, NullFormatter
 
@@ -59,7 +59,7 @@ def shortened(label: object) -> str:
     return text[: LONGEST_NAME - 1] + "…"
 
 
-def name_ticks(axis: "Axis", names: pd.Index, title: str) -> None:
+def name_ticks(axis: Axis, names: pd.Index, title: str) -> None:
     """Names the rows or columns of a heat map. If only some of the names fit, the axis's title says so."""
     step = math.ceil(len(names) / MOST_NAMES)
     positions = range(0, len(names), step)
@@ -70,7 +70,7 @@ def name_ticks(axis: "Axis", names: pd.Index, title: str) -> None:
     axis.set_label_text(title)
 
 
-def signed_cells(axes: "Axes", values: np.ndarray, limit: float) -> "AxesImage":
+def signed_cells(axes: Axes, values: np.ndarray, limit: float) -> AxesImage:
     """A heat map from blue at −limit through white at 0 to red at +limit. NaN is grey."""
     from matplotlib import colormaps
 

@@ -31,7 +31,7 @@ def varied_settings(tuning: pd.DataFrame, chosen: Mapping[str, Any]) -> list[str
     return varied or [main_setting]
 
 
-def draw_outcomes(tuning: pd.DataFrame, chosen: Mapping[str, Any], figure: "Figure") -> None:
+def draw_outcomes(tuning: pd.DataFrame, chosen: Mapping[str, Any], figure: Figure) -> None:
     """A panel for each outcome against the main setting: for LP-SLGN, sparsity and error against the bound."""
     settings = varied_settings(tuning, chosen)
     outcomes = [name for name in tuning.columns[1:] if name not in chosen]
@@ -40,7 +40,7 @@ def draw_outcomes(tuning: pd.DataFrame, chosen: Mapping[str, Any], figure: "Figu
         draw_setting(tuning, chosen, settings[0], outcome, axes)
 
 
-def draw_setting(tuning: pd.DataFrame, chosen: Mapping[str, Any], setting: str, outcome: str, axes: "Axes") -> None:
+def draw_setting(tuning: pd.DataFrame, chosen: Mapping[str, Any], setting: str, outcome: str, axes: Axes) -> None:
     """An outcome against one setting. A line joins only the trials that differ in that setting alone.
 
     The mark is at the solver's own choice. That needn't have the least error, since a search may ignore small gains.
@@ -90,7 +90,7 @@ def _are_as_chosen(tuning: pd.DataFrame, chosen: Mapping[str, Any], settings: li
     return are_as_chosen
 
 
-def _scale_setting(values: pd.Series, axes: "Axes") -> None:
+def _scale_setting(values: pd.Series, axes: Axes) -> None:
     from matplotlib.ticker import MaxNLocator
 
     if values.min() > 0 and values.max() >= LOG_AXIS_FROM * values.min():

@@ -61,10 +61,10 @@ class Examples(NamedTuple):
     is_like_holes: np.ndarray
 
     @classmethod
-    def joined(cls, parts: list["Examples"]) -> "Examples":
+    def joined(cls, parts: list[Examples]) -> Examples:
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
-    def part(self, kept: np.ndarray) -> "Examples":
+    def part(self, kept: np.ndarray) -> Examples:
         return Examples(*(column[kept] for column in self))
 
 

@@ -74,7 +74,7 @@ class BPCA:
         estimate = scaling.restore(symmetrized(problem, turn(np.asarray(result.state.estimate))))
         return Fit(estimate=estimate, history=result.history, converged=result.converged)
 
-    def _start(self, data: np.ndarray, seed: int) -> "_State":
+    def _start(self, data: np.ndarray, seed: int) -> _State:
         """Plain PCA, with zeros in the holes."""
         lines, width = data.shape
         rank = max(min(self.rank, width - 1), 1)

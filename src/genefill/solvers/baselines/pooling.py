@@ -17,10 +17,10 @@ class Votes(NamedTuple):
     total: np.ndarray
     weight: np.ndarray
 
-    def transposed(self) -> "Votes":
+    def transposed(self) -> Votes:
         return Votes(self.total.T, self.weight.T)
 
-    def plus(self, other: "Votes") -> "Votes":
+    def plus(self, other: Votes) -> Votes:
         return Votes(self.total + other.total, self.weight + other.weight)
 
 

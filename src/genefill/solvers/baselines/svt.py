@@ -96,7 +96,7 @@ class SVT:
             state, low_rank = _step(on_device, state, threshold, step_size)
             yield scaling.restore(symmetrized(problem, turn(np.asarray(low_rank))))
 
-    def _start(self, data: np.ndarray, threshold: np.floating, seed: int) -> "_State":
+    def _start(self, data: np.ndarray, threshold: np.floating, seed: int) -> _State:
         """X stays zero until Y's largest singular value reaches the threshold, so Y starts there."""
         zero_filled = np.nan_to_num(data)
         values, right = leading(zero_filled, min(self.rank, len(data)), generator(seed, "svt"))

@@ -51,7 +51,7 @@ class LeaveOneOut:
             return np.array([np.nansum(np.abs(at_one_bound) / unit) for at_one_bound in residuals])
 
         with numerics(), ThreadPoolExecutor(FOLDS_AT_ONCE) as pool:
-            totals = sum(progress(pool.map(summed_errors, range(folds)), "folds", folds))
+            totals = np.sum(list(progress(pool.map(summed_errors, range(folds)), "folds", folds)), axis=0)
         return totals / np.sum(~np.isnan(self.data.targets))
 
     def residuals(self, left_out: np.ndarray) -> list[np.ndarray]:

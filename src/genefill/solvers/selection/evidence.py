@@ -140,7 +140,7 @@ def starts_at_an_edge(values: np.ndarray) -> bool:
     steps = np.flatnonzero(np.diff(ordered))
     if len(steps) < EDGE_VALUES:
         return False
-    count = max(EDGE_VALUES, steps[EDGE_STEPS])
+    count = max(EDGE_VALUES, int(steps[EDGE_STEPS]))
     if len(ordered) < EDGE_SHARE * count:
         return False
     # The few lowest lines of a table end abruptly by chance. At a limit, many lines end together.

@@ -42,7 +42,7 @@ class Range:
     def first(self) -> float:
         return self.low
 
-    def suggest(self, trial: "Trial", name: str) -> float:
+    def suggest(self, trial: Trial, name: str) -> float:
         if isinstance(self.low, int) and isinstance(self.high, int) and not isinstance(self.step, float):
             return trial.suggest_int(name, self.low, self.high, step=self.step or 1, log=self.log)
         return trial.suggest_float(name, self.low, self.high, step=self.step, log=self.log)
@@ -56,7 +56,7 @@ class Choices:
     def first(self) -> Any:
         return self.values[0]
 
-    def suggest(self, trial: "Trial", name: str) -> Any:
+    def suggest(self, trial: Trial, name: str) -> Any:
         """Optuna picks a position, since it takes only scalars, and a choice may be a list or a config."""
         return self.values[trial.suggest_categorical(name, range(len(self.values)))]
 
@@ -101,7 +101,7 @@ def combinations_in(space: Space) -> float:
 
 
 @contextmanager
-def new_study(space: Space, trials: int, seed: int) -> Iterator["Study"]:
+def new_study(space: Space, trials: int, seed: int) -> Iterator[Study]:
     """Within this, Optuna doesn't log each trial."""
     import optuna  # slow to import
 

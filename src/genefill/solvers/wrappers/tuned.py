@@ -100,11 +100,11 @@ class Tuned(Wrapper):
         table = pd.DataFrame([{**trial.settings, loss_name: trial.error} for trial in trials])
         return replace(fit, chosen={**fit.chosen, **best.settings}, tuning=table, notes=notes)
 
-    def _search(self, error_at: Callable[[Mapping[str, Any]], float], seed: int) -> list["_Trial"]:
+    def _search(self, error_at: Callable[[Mapping[str, Any]], float], seed: int) -> list[_Trial]:
         """A setting that is proposed again isn't fitted again."""
         tried: dict[str, _Trial] = {}
 
-        def objective(proposal: "Trial") -> float:
+        def objective(proposal: Trial) -> float:
             settings = {name: option.suggest(proposal, name) for name, option in self._space.items()}
             if repr(settings) not in tried:
                 tried[repr(settings)] = _attempt(error_at, settings)
