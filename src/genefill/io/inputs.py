@@ -147,7 +147,8 @@ def _note_on_genes_of_raw(data: AnnData, asked: bool) -> str:
     if not _result_fits_beside_x(data, asked):
         return f"X and {RAW_LAYER} have different genes, so the result has {RAW_LAYER} in the place of X and its layers"
     return (
-        f"{RAW_LAYER} has {raw_of(data).n_vars:,} features, and an AnnData's new layer has room for X's {data.n_vars:,}; "
+        f"{RAW_LAYER} has {raw_of(data).n_vars:,} features, "
+        f"and an AnnData's new layer has room for X's {data.n_vars:,}; "
         f"for a result with them all, say --layer {RAW_LAYER} (layer={RAW_LAYER!r})"
     )
 
