@@ -7,11 +7,13 @@ if TYPE_CHECKING:
     from genefill.api import assess, complete, draw, fit, results, run
     from genefill.data.dataset import Dataset, Problem
     from genefill.data.fit import Fit
+    from genefill.estimator import Imputer
     from genefill.support.errors import Refusal
 
 __all__ = [
     "Dataset",
     "Fit",
+    "Imputer",
     "Problem",
     "Refusal",
     "assess",
@@ -28,6 +30,7 @@ _MODULES = {
     "Dataset": "data.dataset",
     "Problem": "data.dataset",
     "Fit": "data.fit",
+    "Imputer": "estimator",
     "Refusal": "support.errors",
     "assess": "api",
     "complete": "api",

@@ -38,12 +38,18 @@ def find_units(values: np.ndarray) -> Units:
     """Units belong to features, which are on one axis. That is taken to be the axis where more lines stand out."""
     common = Units.common(values.shape)
     by_rows, odd_rows = _row_units(values)
-    by_columns, odd_columns = _row_units(np.ascontiguousarray(values.T))
-    if not (odd_rows.any() or odd_columns.any()):
+    by_columns = column_units(values)
+    if not (odd_rows.any() or by_columns.converted.columns.any()):
         return common
-    if _disparity(by_rows) > _disparity(by_columns):
+    if _disparity(by_rows) > _disparity(by_columns.scaling):
         return Units(by_rows, Lines(odd_rows, common.converted.columns))
-    return Units(Scaling(by_columns.center.T, by_columns.spread.T), Lines(common.converted.rows, odd_columns))
+    return by_columns
+
+
+def column_units(values: np.ndarray) -> Units:
+    """The units, where the features are known to be the columns."""
+    scaling, odd_columns = _row_units(np.ascontiguousarray(values.T))
+    return Units(Scaling(scaling.center.T, scaling.spread.T), Lines(np.zeros(len(values), bool), odd_columns))
 
 
 def _disparity(scaling: Scaling) -> float:

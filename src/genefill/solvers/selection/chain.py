@@ -126,9 +126,10 @@ def _draw_model(model: Model, data: Data, smooth: jax.Array, places: jax.Array) 
 
 
 @jax.jit
-def summary(state: State) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """Each entry's spread of noise and its limit, and the curve's softness."""
-    return state.model.spreads(), state.curve.limit.matrix(), state.curve.softness
+def summary(state: State) -> tuple[jax.Array, jax.Array, jax.Array, jax.Array]:
+    """Each entry's spread of noise, its limit and its chance of a random loss; and the curve's softness."""
+    chances = jax.nn.sigmoid(state.curve.chance_log_odds.matrix())
+    return state.model.spreads(), state.curve.limit.matrix(), chances, state.curve.softness
 
 
 def _falls(random: Random, values: jax.Array, data: Data) -> jax.Array:

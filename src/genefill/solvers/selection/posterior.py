@@ -19,6 +19,7 @@ class Posterior:
 
     Attributes:
         means, spreads, limits: For each entry, the model's mean, the spread of its noise, and its limit.
+        chances, softness: Each entry's chance of being lost whatever its value, and the softness of the limits.
         holes: True for the entries that were drawn.
         draws, is_censored: Draws × holes.
         is_reached: For each hole, whether it is among those that a user is given, and not in a group that is off.
@@ -28,6 +29,8 @@ class Posterior:
     means: np.ndarray
     spreads: np.ndarray
     limits: np.ndarray
+    chances: np.ndarray
+    softness: float
     is_hard: bool
     holes: np.ndarray
     draws: np.ndarray

@@ -92,7 +92,7 @@ class Sampler:
         model, data = start(layout, values, limits, self.side is None, self.rank, rng)
         with numerics():
             run = self._run(chain.first_state(model, data), data, rng)
-            spreads, limits, softness = (np.asarray(part) for part in chain.summary(run.state))
+            spreads, limits, chances, softness = (np.asarray(part) for part in chain.summary(run.state))
 
         spreads = layout.turn(spreads)
         is_off = np.asarray(run.state.is_off)
@@ -102,6 +102,8 @@ class Sampler:
             means=scaling.restore(run.means),
             spreads=overall.spread * spreads,
             limits=scaling.restore(layout.turn(limits)),
+            chances=layout.turn(chances),
+            softness=float(overall.spread * softness),
             is_hard=bool(softness < HARD_SOFTNESS * np.median(spreads)),
             holes=self.holes,
             draws=scaling.restore(self._with_longer_tail(run, spreads[self.holes], rng)).astype(np.float32),

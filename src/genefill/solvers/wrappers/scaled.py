@@ -86,14 +86,17 @@ def fit_on_working_scale(fit_working: Callable[[Problem, WorkingScale], Fit], pr
     working = WorkingScale.of(problem.values, problem.symmetric, scale)
     fit = fit_working(replace(problem, values=working.forward(working.without_outliers(problem.values))), working)
     fit = _with_entries_mapped(fit, working.restore)
-    chosen = {"scale": working.transform.name, **fit.chosen}
+    return with_outliers_noted(replace(fit, chosen={"scale": working.transform.name, **fit.chosen}), problem, working)
+
+
+def with_outliers_noted(fit: Fit, problem: Problem, working: WorkingScale) -> Fit:
     if not working.outliers.any():
-        return replace(fit, chosen=chosen)
+        return fit
     outliers = _outlier_table(problem, working.outliers)
     name = "{0} × {1} ({2})" if problem.kind == "interactions" else "gene {1} in sample {0} ({2})"
     cells = [name.format(row, column, number(value)) for row, column, value in outliers.itertuples(index=False)]
     note = f"too extreme to learn from, so set aside and kept as given: {listed(cells)}"
-    return replace(fit, chosen=chosen, tables={**fit.tables, "outliers": outliers}, notes=(note, *fit.notes))
+    return replace(fit, tables={**fit.tables, "outliers": outliers}, notes=(note, *fit.notes))
 
 
 def _with_entries_mapped(fit: Fit, function: Callable[[np.ndarray], np.ndarray]) -> Fit:
