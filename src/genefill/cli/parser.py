@@ -117,6 +117,7 @@ def _add_solving(group: Any) -> None:
 def _add_writing(group: Any) -> None:
     group.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: NAME.filled.EXT beside the input")
     group.add_argument("--force", action="store_true", help="replace outputs that exist")
+    group.add_argument("--report", type=Path, metavar="PAGE.html", help="also write a page that shows the fill")
     group.add_argument("--draws", type=int, metavar="N", help="also write N copies, for multiple imputation")
     _add_file(group, "--candidates", "rank unmeasured pairs by their chance of a strong score")
     group.add_argument("--negative", type=float, default=-2.5, metavar="X", help="strong is below %(default)s")

@@ -1,8 +1,8 @@
 """One test of a solver: fit it without some entries, and see how near it comes to them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from genefill.numerics.scale import WorkingScale
 from genefill.solvers.base import Solver, solve
 from genefill.solvers.baselines.controls import Mean
 from genefill.support.errors import Refusal
-from genefill.validation.accuracy import accuracy
+from genefill.support.randomness import generator
+from genefill.validation.accuracy import accuracy, expected_hidden_counts
 
 FEWEST_ENTRIES = 30
 FEWEST_GROUPS = 10
@@ -31,6 +32,8 @@ CLEAR_Z = 2.0
 """A gain counts once it is this many standard errors, which chance gives about one time in forty."""
 CLEAR_COUNT_RATIO = 0.999
 """Counts have so many entries that any loss below this share of the control's is a real gain."""
+CELLS_KEPT = 50
+"""The held-out counts of this many cells are kept for a figure, which they fill with thousands of dots."""
 
 
 class Predictions(NamedTuple):
@@ -45,6 +48,27 @@ class Predictions(NamedTuple):
     def has_intervals(self) -> bool:
         return not np.isnan(self.lower).any()
 
+    @property
+    def is_covered(self) -> np.ndarray:
+        return (self.lower <= self.truth) & (self.truth <= self.upper)
+
+
+class Judged(NamedTuple):
+    """The entries as they were scored: on the working scale, and with one number for those that err together."""
+
+    working: WorkingScale
+    predictions: Predictions
+    groups: np.ndarray
+
+
+class HeldOutCounts(NamedTuple):
+    """The entries that some `cells` lost. If they were `thinned`, a truth is the number of molecules taken out."""
+
+    truth: np.ndarray
+    expected: np.ndarray
+    thinned: bool
+    cells: int
+
 
 @dataclass(frozen=True)
 class HeldOutTest:
@@ -55,6 +79,7 @@ class HeldOutTest:
         metrics, control: The scores of the solver, and of the control on the same entries, on the working scale.
         predictions: In the input's units. Counts have none.
         is_modelled: Nothing was held out, and the truths are the fit's own draws of the holes.
+        judged, counts: What a figure of the test needs. Counts have the second, and all other data the first.
     """
 
     count: int
@@ -63,6 +88,8 @@ class HeldOutTest:
     beats_control: bool
     predictions: Predictions | None = None
     is_modelled: bool = False
+    judged: Judged | None = None
+    counts: HeldOutCounts | None = None
 
 
 class Draw(NamedTuple):
@@ -73,12 +100,13 @@ class Draw(NamedTuple):
 
 
 class Results(NamedTuple):
-    """With a row for each held-out entry. The first two have a column for each field of `Predictions`."""
+    """The arrays have a row for each held-out entry. The first two have a column for each field of `Predictions`."""
 
     in_input_units: np.ndarray
     on_working_scale: np.ndarray
     control: np.ndarray
     groups: np.ndarray
+    working: WorkingScale
 
 
 def judge_on_values(
@@ -91,14 +119,24 @@ def judge_on_values(
             rounds.append(_one_round(solver, working, draw(number)))
         except Refusal:  # the matrix is too small to spare these entries
             return None
-        results = Results(*(np.concatenate(column) for column in zip(*rounds, strict=True)))
+        results = _joined(rounds)
         predictions = Predictions(*results.on_working_scale.T)
         squared_errors = (predictions.truth - predictions.estimate) ** 2
         is_enough = len(squared_errors) >= FEWEST_ENTRIES and len(set(results.groups)) >= FEWEST_GROUPS
         # An RMSE's relative error is half that of the mean squared error.
-        if is_enough and _standard_error(squared_errors, results.groups) / 2 <= PRECISE_ENOUGH * squared_errors.mean():
+        if is_enough and standard_error(squared_errors, results.groups) / 2 <= PRECISE_ENOUGH * squared_errors.mean():
             break
     return pooled_scores(results) if is_enough else None
+
+
+def _joined(rounds: list[Results]) -> Results:
+    return Results(
+        in_input_units=np.concatenate([one.in_input_units for one in rounds]),
+        on_working_scale=np.concatenate([one.on_working_scale for one in rounds]),
+        control=np.concatenate([one.control for one in rounds]),
+        groups=np.concatenate([one.groups for one in rounds]),
+        working=rounds[0].working,
+    )
 
 
 def _one_round(solver: Solver, working: WorkingScale, draw: Draw) -> Results:
@@ -127,6 +165,7 @@ def compare(problem: Problem, fit: Fit, working: WorkingScale, truths: list[Hold
         on_working_scale=table(working.forward),
         control=np.tile(entries.predicted(levels.matrix()), len(truths)),
         groups=np.tile(groups, len(truths)),
+        working=working,
     )
 
 
@@ -138,14 +177,14 @@ def pooled_scores(results: Results) -> HeldOutTest:
     scores["error_removed"] = _share_removed(scores["rmse"], control["rmse"])
     in_input_units = Predictions(*results.in_input_units.T)
     if predictions.has_intervals:
-        is_covered = (in_input_units.lower <= in_input_units.truth) & (in_input_units.truth <= in_input_units.upper)
-        scores["coverage"] = float(is_covered.mean())
+        scores["coverage"] = float(in_input_units.is_covered.mean())
     gains = (truth - results.control) ** 2 - (truth - predictions.estimate) ** 2
-    beats_control = bool(gains.mean() > CLEAR_Z * _standard_error(gains, results.groups))
-    return HeldOutTest(len(truth), scores, control, beats_control, in_input_units)
+    beats_control = bool(gains.mean() > CLEAR_Z * standard_error(gains, results.groups))
+    judged = Judged(results.working, predictions, results.groups)
+    return HeldOutTest(len(truth), scores, control, beats_control, in_input_units, judged=judged)
 
 
-def _standard_error(values: np.ndarray, groups: np.ndarray) -> float:
+def standard_error(values: np.ndarray, groups: np.ndarray) -> float:
     """Of the values' mean, where those of one group are not independent (the cluster-robust estimate)."""
     _, group_numbers = np.unique(groups, return_inverse=True)
     deviations_by_group = np.bincount(group_numbers, values - values.mean())
@@ -165,8 +204,23 @@ def judge_on_counts(solver: Solver, split: validation.Split) -> HeldOutTest | No
     def scores_of(estimate: np.ndarray) -> dict[str, float]:
         return accuracy(training, holdout, estimate, holdout.predicted(estimate))
 
-    scores = scores_of(solve(solver, training).estimate)
+    estimate = solve(solver, training).estimate
+    scores = scores_of(estimate)
     control = scores_of(Mean().fit(training).estimate)
     loss = "poisson_deviance" if holdout.thinned else "log_rmse"
     scores["error_removed"] = _share_removed(scores[loss], control[loss])
-    return HeldOutTest(len(holdout), scores, control, scores[loss] < CLEAR_COUNT_RATIO * control[loss])
+    beats_control = scores[loss] < CLEAR_COUNT_RATIO * control[loss]
+    return HeldOutTest(len(holdout), scores, control, beats_control, counts=_in_some_cells(split, estimate))
+
+
+def _in_some_cells(split: validation.Split, estimate: Any) -> HeldOutCounts:
+    training, holdout = split
+    with_losses = np.flatnonzero(np.bincount(holdout.rows))
+    cells = np.sort(generator(training.seed, "figure").permutation(with_losses)[:CELLS_KEPT])
+    kept = holdout.part(np.isin(holdout.rows, cells))
+    kept = replace(kept, rows=np.searchsorted(cells, kept.rows))
+    estimate = np.asarray(estimate[cells])
+    expected = kept.predicted(estimate)
+    if holdout.thinned:
+        expected = expected_hidden_counts(replace(training, values=training.values[cells]), kept, estimate, expected)
+    return HeldOutCounts(kept.truth, expected, holdout.thinned, len(cells))

@@ -82,29 +82,39 @@ def queries(filling: Filling, thresholds: dict[str, float]) -> pd.DataFrame:
     return table[table.new_pairs > 0].sort_values("expected_hits", ascending=False, kind="stable", ignore_index=True)
 
 
-def shortlist(filling: Filling, thresholds: dict[str, float]) -> pd.DataFrame:
-    """A row for each filled pair, likeliest first. `thresholds` has the strong "negative" and "positive" scores."""
+def shortlist(filling: Filling, thresholds: dict[str, float], most: int | None = None) -> pd.DataFrame:
+    """A row for each filled pair, likeliest first. `thresholds` has the strong "negative" and "positive" scores.
+
+    The list ends after `most` pairs, or else after `MOST_PAIRS`.
+    """
     problem = filling.problem
     rows, columns, estimates, scores, probabilities = _chances(filling, thresholds)
     is_negative = probabilities["negative"] >= probabilities["positive"]
     probability = np.maximum(probabilities["negative"], probabilities["positive"])
-    table = pd.DataFrame(
-        {
-            "gene_a": problem.rows[rows],
-            "gene_b": problem.columns[columns],
-            "sign": np.where(is_negative, "negative", "positive"),
-            "probability": probability,
-            "p_negative": probabilities["negative"],
-            "p_positive": probabilities["positive"],
-            **estimates,
-            "measured_a": problem.observed.mean(axis=1)[rows],
-            "measured_b": problem.observed.mean(axis=0)[columns],
-        }
-    )
     # Calibration gives many pairs one probability, and their scores break those ties.
     score = np.where(is_negative, scores["negative"], scores["positive"])
-    order = np.lexsort((-score, -probability))
-    return table.iloc[order[:MOST_PAIRS]].reset_index(drop=True)
+    top = _first(most or MOST_PAIRS, probability, score)
+    return pd.DataFrame(
+        {
+            "gene_a": problem.rows[rows[top]],
+            "gene_b": problem.columns[columns[top]],
+            "sign": np.where(is_negative[top], "negative", "positive"),
+            "probability": probability[top],
+            "p_negative": probabilities["negative"][top],
+            "p_positive": probabilities["positive"][top],
+            **{name: values[top] for name, values in estimates.items()},
+            "measured_a": problem.observed.mean(axis=1)[rows[top]],
+            "measured_b": problem.observed.mean(axis=0)[columns[top]],
+        }
+    )
+
+
+def _first(count: int, probability: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """The places of the likeliest pairs, in order. Only those that can be among them are sorted."""
+    contenders = np.arange(len(probability))
+    if count < len(probability):
+        contenders = np.flatnonzero(probability >= np.partition(probability, -count)[-count])
+    return contenders[np.lexsort((-score[contenders], -probability[contenders]))[:count]]
 
 
 def precisions(filling: Filling, thresholds: dict[str, float]) -> dict[str, Precision]:

@@ -4,12 +4,10 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from jinja2 import Template
 from matplotlib.figure import Figure
 
 from genefill.io.results import atomically, write_table
@@ -19,6 +17,7 @@ from genefill.report.curves import curves
 from genefill.report.labels import CONDITION, FRACTION, hidden_by, swept_options
 from genefill.report.latex import latex
 from genefill.report.runs import RunTable, count_of_runs
+from genefill.report.template import rendered
 from genefill.runs.job import slug
 from genefill.runs.run_folder import drawn
 
@@ -70,10 +69,9 @@ def write_page(path: Path, title: str, comparison: Comparison, formats: Sequence
     """Write the page, a CSV file of every run, and each metric's tables and figures. Returns the files beside it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     beside = _FilesBeside(path, formats)
-    template = Template((files("genefill.report") / "page.html").read_text(encoding="utf-8"), autoescape=True)
-    page = template.render(
+    page = rendered(
+        "page.html",
         title=title,
-        style=(files("genefill.report") / "page.css").read_text(encoding="utf-8"),
         comparison=comparison,
         count=count_of_runs(len(comparison.runs.labels)),
         runs_file=beside.table(comparison.runs.tidy(), "runs"),

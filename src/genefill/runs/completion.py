@@ -1,6 +1,6 @@
 """A user's file in, the same file with its holes filled out, and an honest figure for how well."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 
 EXPERIMENT = "complete"
 """The MLflow experiment that fills are recorded in."""
+PAGE_SUFFIXES = (".html", ".htm")
+"""A browser opens a file as a page only if it has one of these."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Request:
     form: Form = "counts"
     genes: Path | None = None
     candidates: Path | None = None
+    report: Path | None = None
     thresholds: dict[str, float] = field(default_factory=THRESHOLDS.copy)
 
     @property
@@ -77,6 +80,7 @@ class Completion:
 
     Attributes:
         settings: The solver's options.
+        scale: The working scale that the solver was told to use, or else "auto".
         filled: False if only modules or a network were written.
         precisions: For each sign of interaction, how well the shortlist did, if one was asked for.
         experiment: The MLflow experiment of the run.
@@ -85,6 +89,7 @@ class Completion:
 
     source: Input
     settings: Mapping[str, Any]
+    scale: Scale
     filling: Filling
     filled: bool
     precisions: dict[str, Precision]
@@ -107,7 +112,8 @@ class _Plan:
     genes: np.ndarray | None = None
 
 
-def complete_file(request: Request) -> Completion:
+def complete_file(request: Request, write_page: Callable[[Request, Completion, Path], None]) -> Completion:
+    """`write_page` is called only if the request has a `report`, and its file is written with all the others."""
     config = solver_config(request.solver, request.options, request.config_dir, request.seed)
     outside = outside_of_solver(config, request.config_dir)
     plan = _plan(request, config)
@@ -140,18 +146,22 @@ def complete_file(request: Request) -> Completion:
         )
         notes = [filling.assessment.verdict, *filling.notes, *filling.assessment.assumptions]
         recording.log_notes([note for note in notes if note])
+        done = Completion(
+            plan.source,
+            settings,
+            scale_of(plan.solver) or "auto",
+            filling,
+            filled=plan.mode.fills_holes,
+            precisions=by_sign,
+            written=[],
+            run_id=recording.run_id,
+            experiment=experiment,
+            not_recorded="",
+        )
+        if request.report:
+            writers[request.report] = partial(write_page, request, done)
         write_all(writers)
-    return Completion(
-        plan.source,
-        settings,
-        filling,
-        filled=plan.mode.fills_holes,
-        precisions=by_sign,
-        written=list(writers),
-        run_id=recording.run_id,
-        experiment=experiment,
-        not_recorded=str(recording.lost or ""),
-    )
+    return replace(done, written=list(writers), run_id=recording.run_id, not_recorded=str(recording.lost or ""))
 
 
 def _plan(request: Request, config: Mapping[str, Any]) -> _Plan:
@@ -160,6 +170,7 @@ def _plan(request: Request, config: Mapping[str, Any]) -> _Plan:
     check_is_solver(solver)
     if not certain_files(solver):
         check_gives_estimate(solver)
+    _check_page(request)
     file = request.file
     source = read_for(solver, file.kind, lambda kind: replace(file, kind=kind).read())
     solver = for_holes(solver, request.holes, request.limit)
@@ -210,6 +221,15 @@ def _plan_without_fill(request: Request, solver: Solver, settings: Mapping[str, 
     destination = Destination.of(request.output, request.file.path.expanduser(), source)
     check_writable([*map(destination.beside, certain_files(solver))], request.input_paths, request.force)
     return _Plan(solver, settings, source, destination, mode)
+
+
+def _check_page(request: Request) -> None:
+    """No other output has a page's suffix, so it can be checked apart from them."""
+    if request.report is None:
+        return
+    if request.report.suffix.lower() not in PAGE_SUFFIXES:
+        raise Refusal(f"the report is a web page, so name it .html, not {request.report.name!r}")
+    check_writable([request.report], request.input_paths, request.force)
 
 
 def _queries_path(candidates: Path) -> Path:
