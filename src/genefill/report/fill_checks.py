@@ -54,12 +54,14 @@ def predictions(filling: Filling, quantity: str) -> Part:
                 f"Some {lost} hidden from a separate fit, and {test.counts.cells} cells are drawn, taken at random. "
                 "No count shows what a zero should have been, so this is the nearest check."
             )
+            if test.counts.thinned:
+                sentences.append("If the predictions are right on average, the diamonds lie on the dashed line.")
         else:
             panels[f"{PREDICTIONS}: {sort}"] = partial(draw_values, test, sort, quantity)
     if tests and filling.problem.kind != "counts":
         sentences.append(
             "These observed values were hidden from a separate fit, and are the ones behind the table. "
-            "Where a fill knows little it stays near the average, so the cloud is flatter than the line."
+            "Where a fill knows little it stays near the average, which makes a cloud flatter than the line."
         )
     return Part(PREDICTIONS, sentences or [NOTHING_HELD_OUT], panels)
 
@@ -80,7 +82,7 @@ def calibration(filling: Filling, quantity: str) -> Part:
     if panels:
         sentences.append(
             "A 90% interval should cover nine in ten held-out values, whatever the prediction and however wide it is. "
-            "The bars allow for entries that were held out together, and chance puts one in twenty off the line."
+            "The bars allow for entries that were held out together, and one in twenty misses the line by chance."
         )
     return Part(CALIBRATION, sentences or [NOTHING_HELD_OUT], panels)
 
@@ -119,7 +121,7 @@ def draw_counts(counts: HeldOutCounts, figure: Figure) -> None:
     if bins:
         truths = [counts.truth[members].mean() for members in bins]
         expected = [counts.expected[members].mean() for members in bins]
-        axes.plot(truths, expected, "D", color="black", markersize=3, label="mean truth of like predictions, as found")
+        axes.plot(truths, expected, "D", color="black", markersize=3, label="mean truth in a bin of predictions")
         key_below(axes, markerscale=1.5)
 
 
@@ -152,7 +154,7 @@ def draw_coverage(test: HeldOutTest, sort: str, by: str, quantity: str, figure: 
     axes.axhline(PROMISED_COVERAGE, color=GREY, linewidth=1, label="the promised 90%")
     axes.set(
         title=f"{sort}: coverage by {by}\nEach dot is a bin of about {len(places) // len(bins):,} hidden entries",
-        xlabel=f"median predicted {quantity}" if by == "prediction" else f"median width of the interval, in {quantity}",
+        xlabel=f"median predicted {quantity}" if by == "prediction" else f"median width of the interval ({quantity})",
         ylabel="share of true values inside their interval",
         # As much room below the promise as above it, and more if that is needed.
         ylim=(min(lowest.min(), 2 * PROMISED_COVERAGE - 1) - 0.01, 1.01),

@@ -18,7 +18,7 @@ from genefill.io.trees import tree_of_rows
 from genefill.report.figures import WIDTH
 from genefill.report.fill_part import Part, sample_of
 from genefill.scoring.figures.heat_maps import SCORE_QUANTILE
-from genefill.scoring.figures.style import GREY, name_ticks, signed_cells
+from genefill.scoring.figures.style import GREY, name_ticks, shortened, signed_cells
 
 HEADING = "Before and after"
 MOST_LINES = 500
@@ -31,6 +31,8 @@ YELLOW = "#f0e442"
 """For the holes that stay. It is from Okabe and Ito's palette, and in neither colour scale."""
 HEIGHT = 4.9
 """Inches, which make the map about square."""
+CHARACTER_WIDTH = 0.05
+"""Inches. The figure grows by the length of its columns' names, so that they take no pixel from the rows."""
 
 
 class Shown(NamedTuple):
@@ -75,7 +77,7 @@ def of_values(filling: Filling, filled: np.ndarray, quantity: str) -> Part:
     samples = [f"{count:,} of the {total:,} {name}s" for name, count, total in lines if count < total]
     sentences = []
     if samples:
-        sentences.append(f"They show {' and '.join(dict.fromkeys(samples))}, taken at random.")
+        sentences.append(f"The pictures show {' and '.join(dict.fromkeys(samples))}, taken at random.")
     return _part(clustered(shown, problem.symmetric), sentences)
 
 
@@ -92,7 +94,7 @@ def of_counts(filling: Filling) -> Part:
 
     sentences = []
     if len(cells) < problem.shape[0]:
-        sentences.append(f"They show {len(cells):,} of the {problem.shape[0]:,} cells, taken at random.")
+        sentences.append(f"The pictures show {len(cells):,} of the {problem.shape[0]:,} cells, taken at random.")
     if len(genes) < problem.shape[1]:
         sentences.append(f"The genes are the {len(genes):,} of {problem.shape[1]:,} that vary most in these cells.")
     sentences.append("Only the zeros are replaced here, whereas the layer of an .h5ad has the estimate everywhere.")
@@ -123,8 +125,10 @@ def draw(shown: Shown, stage: str, figure: Figure) -> None:
     sizes = np.abs(filled[~stays])
     limit = (np.quantile(sizes, SCORE_QUANTILE) if sizes.size else 0) or 1
 
-    figure.set_size_inches(WIDTH, HEIGHT)
+    longest_name = max(map(len, _names_of(shown.values.columns)), default=0)
+    figure.set_size_inches(WIDTH, HEIGHT + CHARACTER_WIDTH * longest_name)
     axes = figure.subplots()
+    axes.spines[:].set_visible(False)  # a frame would cover the outermost rows
     image = signed_cells(axes, values, limit)
     if shown.is_counts:
         image.set(cmap=colormaps["Reds"].with_extremes(bad=GREY), clim=(0, limit))
@@ -141,14 +145,26 @@ def draw(shown: Shown, stage: str, figure: Figure) -> None:
     key = []
     if stage == "Before":
         key.append(Patch(color=GREY, label=f"{hole} to fill ({(shown.holes & ~stays).mean():.1%} of tiles)"))
-    key.append(Patch(color=YELLOW, label=f"{hole} that stays ({f'{stays.sum():,}' if stays.any() else 'none here'})"))
-    figure.legend(handles=key, loc="outside lower center", ncols=2, frameon=False, columnspacing=1)
+    how_many = f"{stays.sum():,} tiles" if stays.any() else "none here"
+    key.append(Patch(color=YELLOW, label=f"{hole} that stays ({how_many})"))
+    figure.legend(handles=key, loc="outside lower center", ncols=2, frameon=False, columnspacing=1, handlelength=1)
 
 
 def _label(axis: Axis, names: pd.Index, line: str) -> None:
     title = f"{len(names):,} {line}{'' if len(names) == 1 else 's'}, clustered"
-    if len(names) <= MOST_NAMED:
-        name_ticks(axis, names, title)
+    if short_names := _names_of(names):
+        name_ticks(axis, pd.Index(short_names), title)
     else:
         axis.set_ticks([])
         axis.set_label_text(title)
+
+
+def _names_of(labels: pd.Index) -> list[str]:
+    """Without the words that all start with, such as "LFQ intensity". It is empty if there are too many to name."""
+    if len(labels) > MOST_NAMED:
+        return []
+    words = [str(label).split() for label in labels]
+    shared = 0
+    while all(len(name) > shared + 1 and name[shared] == words[0][shared] for name in words):
+        shared += 1
+    return [shortened(" ".join(name[shared:])) for name in words]

@@ -1,5 +1,6 @@
 """One self-contained page that shows a fill, from the fit and the assessment that were already made."""
 
+import warnings
 from base64 import b64encode
 from collections.abc import Callable
 from io import BytesIO
@@ -88,13 +89,18 @@ def _candidates(filling: Filling, thresholds: dict[str, float]) -> Part:
     has_intervals = "lower" in top
     table = [["pair", "sign", "chance", "fill", *(["90% interval"] if has_intervals else [])]]
     for pair in top.itertuples():
-        row = [f"{pair.gene_a} × {pair.gene_b}", pair.sign, _chance(pair.probability), f"{pair.estimate:.3g}"]
+        row = [
+            f"{pair.gene_a}\N{NO-BREAK SPACE}× {pair.gene_b}",
+            pair.sign,
+            _chance(pair.probability),
+            f"{pair.estimate:.3g}",
+        ]
         if has_intervals:
             row.append(f"{pair.lower:.3g} to {pair.upper:.3g}")
         table.append(row)
     opening = (
         f"These unmeasured pairs have the best chance of a score below {thresholds['negative']:g} or above "
-        f"{thresholds['positive']:g}, in the file's units. The flag --candidates writes the whole list."
+        f"{thresholds['positive']:g}, in the file's units."
     )
     return Part(CANDIDATES, [opening, *account.on_shortlist(precisions(filling, thresholds), thresholds)], table=table)
 
@@ -108,6 +114,8 @@ def _chance(probability: float) -> str:
 def _png(draw: Callable[[Figure], None]) -> str:
     """The figure in base64. Thousands of dots would make a vector image large and slow."""
     image = BytesIO()
-    with matplotlib.rc_context({"font.size": FONT_SIZE, "axes.titlesize": FONT_SIZE}):
+    with matplotlib.rc_context({"font.size": FONT_SIZE, "axes.titlesize": FONT_SIZE}), warnings.catch_warnings():
+        # A character that the font lacks is drawn as a box, which says so well enough.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
         drawn(draw).savefig(image, format="png", dpi=DPI)
     return b64encode(image.getvalue()).decode()
