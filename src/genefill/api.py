@@ -21,6 +21,7 @@ from genefill.io.containers import filled_like, fit_like
 from genefill.io.groups import with_groups
 from genefill.io.inputs import Input, listed_genes
 from genefill.io.links import read_priors
+from genefill.io.perturbed import with_perturbed
 from genefill.io.related import with_related
 from genefill.io.to_anndata import with_note_on_form
 from genefill.numerics.scale import Scale
@@ -59,6 +60,7 @@ def fit(matrix: Any, *, solver: str | Solver | None = None, **options: Any) -> F
         holes: "low" or "high" if values go missing for being so, or "random". By default `auto` tests for it.
         limit: A hard detection limit, in the matrix's units.
         groups: Each sample's condition or batch: labels in order, a mapping, a file, or a column of an AnnData's obs.
+        perturbed: The genes that each sample knocks out or activates, in the same forms. A control has None.
         seed: Of all that is random. The default is 0.
 
     Returns:
@@ -177,6 +179,7 @@ def _parse(
     holes: Holes | None = None,
     limit: float | None = None,
     groups: Any = None,
+    perturbed: Any = None,
     seed: int = 0,
     **solver_options: Any,
 ) -> _Call:
@@ -190,13 +193,14 @@ def _parse(
     elif solver_options:
         raise Refusal(f"options ({', '.join(solver_options)}) go with a solver's name; give them to your solver")
 
-    aliases_are_for_related = related is not None and networks is None and binding is None
-    priors = read_priors(networks, binding, None if aliases_are_for_related else aliases)
+    aliases_are_for_others = (related is not None or perturbed is not None) and networks is None and binding is None
+    priors = read_priors(networks, binding, None if aliases_are_for_others else aliases)
     source = read_for(solver, kind, lambda kind: Input.of(matrix, kind, genes_in, layer, priors))
     may_turn = genes_in is None and source.anndata is None and not source.dataset.transposed
-    source = with_groups(source, groups, may_turn).with_genes(add_genes)
+    other_names = {} if aliases is None else read_aliases(aliases)
+    source = with_groups(source, groups, may_turn)
+    source = with_perturbed(source, perturbed, other_names, may_turn and groups is None).with_genes(add_genes)
     if related is not None:
-        other_names = {} if aliases is None else read_aliases(aliases)
         source = replace(source, dataset=with_related(source.dataset, related, other_names))
     if series is not None:
         samples = source.dataset.shape[0]

@@ -27,6 +27,7 @@ SHAPES = {
     "gasch": (173, 6152),
     "eisen_cdc15": (15, 605),
     "dream4": (100, 100),
+    "dream4_knockouts": (100, 100),
     "dream4_timeseries": (210, 100),
     "pbmc3k": (2700, 13714),
     "cellbench": (274, 28204),

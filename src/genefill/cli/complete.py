@@ -48,6 +48,7 @@ def _request(options: Namespace) -> Request:
         binding=options.binding,
         aliases=options.aliases,
         groups=options.groups,
+        perturbed=options.perturbed,
     )
     return Request(
         file,

@@ -104,6 +104,7 @@ def _add_solving(group: Any) -> None:
     group.add_argument("--holes", choices=sorts, help="which values go missing; by default auto tests for it")
     group.add_argument("--limit", type=float, metavar="X", help="a hard detection limit, in the file's units")
     group.add_argument("--groups", metavar="FILE_OR_COLUMN", help="each sample's condition or batch")
+    group.add_argument("--perturbed", metavar="FILE_OR_COLUMN", help="each sample's perturbed gene, for a network")
     group.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     _add_repeatable(group, "--network", "FILE", "an edge list, SIF, adjacency table, STRING or GAF file", type=Path)
     _add_repeatable(group, "--related", "FILE", "another measurement of some of the same genes", type=Path)

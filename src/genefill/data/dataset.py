@@ -52,6 +52,7 @@ class Matrix:
         series: For time series, the one that each row belongs to. Rows are in order of time within each.
         groups: For each row, the number of its condition or batch, or −1 if it has none.
         regulators: Which columns may regulate others, if not all.
+        perturbed: Shaped like `values`, true where the sample is known to knock out or activate the gene.
         priors: Gene networks, annotations and related matrices by name, and under "binding" the targets of each factor.
     """
 
@@ -64,6 +65,7 @@ class Matrix:
     series: np.ndarray | None = None
     groups: np.ndarray | None = None
     regulators: np.ndarray | None = None
+    perturbed: np.ndarray | None = None
     priors: Mapping[str, Prior | Related] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -175,9 +177,11 @@ class Dataset(Matrix):
     @cached_property
     def checksum(self) -> str:
         """Of the values, labels and kind, so a renamed or re-saved file keeps it."""
-        parts = [getattr(self, field.name) for field in fields(Matrix) if field.name not in ("priors", "groups")]
-        # Stored runs hold checksums, so data with no groups must keep the one that they had.
-        return checksum(parts if self.groups is None else [*parts, self.groups])
+        # Stored runs hold checksums, so data with no groups or perturbed genes must keep the one that they had.
+        optional = ("groups", "perturbed")
+        parts = [getattr(self, field.name) for field in fields(Matrix) if field.name not in ("priors", *optional)]
+        parts += [getattr(self, name) for name in optional if getattr(self, name) is not None]
+        return checksum(parts)
 
     def __str__(self) -> str:
         rows, columns = self.shape

@@ -142,21 +142,24 @@ class Dream4:
 
     Args:
         network: Which of them, from 1 to 5.
-        design: "multifactorial" gives steady states, and "timeseries" time series.
+        design: "multifactorial" gives steady states, "timeseries" time series, and "knockouts" a knockout of each gene.
+        tell_targets: Let the solver know which gene each knockout is of.
     """
 
     network: Annotated[int, Field(ge=1, le=5)] = 1
-    design: Literal["multifactorial", "timeseries"] = "multifactorial"
+    design: Literal["multifactorial", "timeseries", "knockouts"] = "multifactorial"
+    tell_targets: bool = False
 
     def load(self) -> Dataset:
+        if self.tell_targets and self.design != "knockouts":
+            raise Refusal("only DREAM4's knockouts have targets to tell; use dataset=dream4_knockouts")
         frame = read(fetch(f"dream4/insilico_size100_{self.network}_{self.design}.tsv")).frame
-        if self.design == "timeseries":
-            series = series_of(frame.index.to_numpy(float))
-            gold_file = f"dream4/DREAM4_GoldStandard_InSilico_Size100_{self.network}.tsv"
-        else:
-            series = None
-            gold_file = f"dream4/DREAM4_GoldStandard_InSilico_Size100_multifactorial_{self.network}.tsv"
-        return Dataset.of(frame, kind="expression", series=series, truths={"gold": read_gold(fetch(gold_file))})
+        series = series_of(frame.index.to_numpy(float)) if self.design == "timeseries" else None
+        perturbed = np.eye(len(frame), dtype=bool) if self.tell_targets else None  # Sample k lacks gene k.
+        # The time series and the knockouts are of the same five networks, and the multifactorial data of five others.
+        network = f"multifactorial_{self.network}" if self.design == "multifactorial" else self.network
+        gold = read_gold(fetch(f"dream4/DREAM4_GoldStandard_InSilico_Size100_{network}.tsv"))
+        return Dataset.of(frame, kind="expression", series=series, perturbed=perturbed, truths={"gold": gold})
 
 
 @dataclass(frozen=True)

@@ -94,6 +94,11 @@ def check_applies(solver: Solver, source: Input) -> None:
         require_memory(LEAST_BYTES_PER_ENTRY * dataset.values.size, what, "keep fewer genes or samples")
 
 
+def check_uses_perturbed(solver: Solver, matrix: Matrix) -> None:
+    if matrix.perturbed is not None and not getattr(solver, "uses_perturbed", False):
+        raise Refusal(f"{name_of(solver)} would ignore the perturbed genes; leave them out, or use lp_slgn_ensemble")
+
+
 def check_uses_priors(solver: Solver, matrix: Matrix) -> None:
     """A prior that the user gave for this one solver must not be ignored in silence."""
     uses_priors = matrix.kind != "counts" or getattr(solver, "uses_priors_on_counts", False)

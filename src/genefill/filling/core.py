@@ -104,6 +104,7 @@ def check(solver: Solver, source: Input, mode: Mode) -> None:
         checks.check_gives_draws(solver, source.dataset, mode.draws)
     if not mode.allows_unused_priors:
         checks.check_uses_priors(solver, source.dataset)
+        checks.check_uses_perturbed(solver, source.dataset)
     # Where genefill chooses a scale, to fit on or to judge on, the user hasn't vouched for the values.
     scale = scale_of(solver)
     if source.dataset.kind != "counts" and (scale == "auto" or (scale is None and mode.assesses)):

@@ -24,6 +24,7 @@ from genefill.io.links import priors_with_aliases, read_priors
 from genefill.io.lookup import records_by_label
 from genefill.io.ontology import propagated, read_gaf
 from genefill.io.orientation import gene_axis
+from genefill.io.perturbed import with_perturbed
 from genefill.io.reading import read
 from genefill.io.related import with_related
 from genefill.io.single_cell import READING_ENTRY
@@ -61,6 +62,7 @@ class File:
         regulators: A list or a file of the genes that may regulate others.
         time: The heading of a column of times, or a file of sample, time and series.
         groups: Each sample's condition or batch: a file, or a column of `obs`.
+        perturbed: The genes that each sample knocks out or activates: a file, or a column of `obs`.
         labels: Each cell's type: a file, or a column of `obs`.
         gold: A file of the true edges.
         go, ontology: A GAF file of annotations, and the OBO file of their terms.
@@ -85,6 +87,7 @@ class File:
     regulators: Any = None
     time: str | None = None
     groups: str | None = None
+    perturbed: str | None = None
     labels: str | None = None
     gold: Any = None
     go: Path | None = None
@@ -102,10 +105,12 @@ class File:
         aliases: Aliases = {}
         if self.aliases is not None:
             aliases = read_aliases(self.aliases)
-            if priors or not (self._has_truths_by_gene() or self.related):
+            if priors or not (self._has_truths_by_gene() or self.related or self.perturbed):
                 priors = priors_with_aliases(priors, aliases)
         source = self._input_of(content, priors)
-        source = with_groups(source, self.groups, may_turn=source.orientation_guessed).with_genes(self.add_genes)
+        source = with_groups(source, self.groups, may_turn=source.orientation_guessed)
+        source = with_perturbed(source, self.perturbed, aliases, may_turn=source.orientation_guessed)
+        source = source.with_genes(self.add_genes)
         source = source.changed(log_base=self.log_base, regulators=listed_genes(source.dataset, self.regulators))
         if self.time:
             source = replace(source, dataset=with_series(source.dataset, self.time))

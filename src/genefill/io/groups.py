@@ -29,7 +29,7 @@ def with_groups(source: Input, groups: Any, may_turn: bool) -> Input:
     of_rows = _in_order(_by_heading(given, source), dataset.rows)
     if of_rows is None and may_turn and dataset.kind == "expression":
         of_rows = _in_order(given, dataset.columns)
-        source = _turned(source)
+        source = turned(source)
     if of_rows is None and isinstance(given, pd.Series):
         raise Refusal(f"the groups are for {examples(given.index)}, and the samples are {examples(dataset.rows)}")
     if of_rows is None:
@@ -122,7 +122,7 @@ def _in_order(given: pd.Series | np.ndarray, labels: pd.Index) -> np.ndarray | N
     return pairs.set_index("sample")["group"].reindex(wanted).to_numpy(object)
 
 
-def _turned(source: Input) -> Input:
+def turned(source: Input) -> Input:
     dataset = source.dataset
     values = np.ascontiguousarray(dataset.values.T)
     return source.changed(values=values, rows=dataset.columns, columns=dataset.rows, transposed=not dataset.transposed)

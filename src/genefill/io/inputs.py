@@ -100,7 +100,8 @@ class Input:
         column_order = dataset.column_order
         if column_order is not None:
             column_order = np.append(column_order, range(len(column_order), len(columns)))
-        return self.changed(values=values, rows=rows, columns=columns, column_order=column_order)
+        perturbed = None if dataset.perturbed is None else np.pad(dataset.perturbed, padding)
+        return self.changed(values=values, rows=rows, columns=columns, column_order=column_order, perturbed=perturbed)
 
 
 def listed_genes(dataset: Dataset, names: Any) -> np.ndarray | None:

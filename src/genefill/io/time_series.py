@@ -50,4 +50,6 @@ def _labels_are_times(labels: pd.Index, heading: str) -> bool:
 def _without_column(dataset: Dataset, name: str) -> Dataset:
     kept = dataset.columns != name
     regulators = None if dataset.regulators is None else dataset.regulators[kept]
-    return replace(dataset, values=dataset.values[:, kept], columns=dataset.columns[kept], regulators=regulators)
+    perturbed = None if dataset.perturbed is None else dataset.perturbed[:, kept]
+    values = dataset.values[:, kept]
+    return replace(dataset, values=values, columns=dataset.columns[kept], regulators=regulators, perturbed=perturbed)

@@ -70,7 +70,7 @@ class Request:
     def input_paths(self) -> list[Path]:
         networks = [Links.of(network).path for network in self.file.networks or []]
         paths = [self.file.path, self.file.aliases, self.file.binding, self.file.groups, self.genes, *networks]
-        paths += [self.file.add_genes, *(self.file.related or [])]
+        paths += [self.file.add_genes, self.file.perturbed, *(self.file.related or [])]
         return [Path(path).expanduser() for path in paths if path]
 
 

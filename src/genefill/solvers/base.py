@@ -33,6 +33,7 @@ class Solver(Protocol):
         tied_to_units: True if its estimate isn't meant to follow a shift or a rescaling of the data.
         prefers_counts: True if a table whose kind isn't given is to be read as counts wherever it could be counts.
         uses_priors_on_counts: True if its priors guide its fit of counts too.
+        uses_perturbed: True if it reads `problem.perturbed`.
         is_a_rule: True if it fills by a fixed rule, which holds for unmeasured genes too. Otherwise a gene with no
             data and no prior gets the `mean` control's estimate, unless the fit has intervals or draws.
         uninformed: A method that gives a problem's `Lines` that it has nothing to go on for, if its priors may know

@@ -1,6 +1,6 @@
 """An ensemble of LP-SLGN networks, which only ranks edges."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,8 @@ from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
 from genefill.solvers.lp_slgn.engines import Programs
 from genefill.solvers.lp_slgn.regressions import Regressions
-from genefill.solvers.regulation import require_dense_network
+from genefill.solvers.lp_slgn.responses import excess_kurtosis, responses
+from genefill.solvers.regulation import may_regulate, require_dense_network
 from genefill.support.options import Count, NonNegative
 from genefill.support.progress import progress
 from genefill.support.randomness import generator
@@ -20,24 +21,34 @@ WEAKNESS = 0.3
 """The least factor that a regulator is multiplied by: the randomised lasso's α. Chosen on the same data."""
 FEWEST_SAMPLES = 3
 """A member sees at least this many samples. With two, every standardised gene is the same but for its sign."""
+MOST_SAMPLES = 50
+"""A member sees at most this many, since the programs' time grows steeply with their samples."""
+LEAST_CREDIT = 0.05
+"""An edge that no member found still gets this much of a typical weight, so that its response ranks it."""
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    """The mean of many LP-SLGN networks, with each regulator's edges scaled up by how much it regulates.
+    """The mean of many LP-SLGN networks, weighted by each gene's response to a perturbed regulator.
 
-    Each of the `members` sees a random half of the samples, standardised. Each regulator j is weakened by a factor
-    uⱼ drawn from [0.3, 1], so that correlated ones take turns. For each gene y, and A = 0.25, 0.5 and 1, it solves::
+    Each of the `members` sees a random half of the samples, or 50 at most, standardised. Each regulator j is
+    weakened by a factor uⱼ drawn from [0.3, 1], so that correlated ones take turns. For each gene y, and A = 0.25,
+    0.5 and 1, it solves::
 
         minimise Σᵢ|yᵢ − Σⱼ wⱼuⱼxᵢⱼ|   subject to   ‖w‖₁ ≤ A
 
-    With M the mean of those weights, the edge from j to k is ``Mⱼₖ·(Σₗ Mⱼₗ²)^hub_power``.
+    M is the mean of those weights, scaled to a root mean square of 1. Rⱼₖ is the z-score of gene k in the samples
+    that perturb j, or where j is lowest. With κ the values' excess kurtosis, the edge from j to k is::
+
+        Sⱼₖ·(Σₗ Sⱼₗ²)^hub_power,   where   Sⱼₖ = Rⱼₖ·(|Mⱼₖ| + κ + 0.05)
+
+    So the regressions choose the edges in Gaussian data, and count for less the more that a few samples stand out.
 
     Args:
-        members: The number of half-samples.
+        members: The number of subsamples.
         hub_power: A pair's weights are nearly equal in both directions, and this gives the edge to the gene that
-            has many others. 0 leaves the mean as it is.
-        dynamic: Predict each sample from the one before it in its time series.
+            has many others. 0 leaves S as it is.
+        dynamic: Predict each sample from the one before it in its time series. ``None`` does so if there are series.
 
     Example:
         >>> import genefill, numpy as np
@@ -48,38 +59,55 @@ class Ensemble:
 
     Reference: Bhadra, Bhattacharyya, Chandra and Mian, Algorithms Mol Biol 4, 2009.
 
-    The paper proposes an ensemble over the bound alone. The half-samples and the weakening are the randomised lasso
+    The paper proposes an ensemble over the bound alone. The subsamples and the weakening are the randomised lasso
     of Meinshausen and Bühlmann, 2010.
     """
 
     members: Count = 100
-    hub_power: NonNegative = 0.75
-    dynamic: bool = False
+    hub_power: NonNegative = 0.5
+    dynamic: bool | None = None
 
     kinds = ("expression",)
     outputs = ("network",)
     oriented = True
+    uses_perturbed = True
 
     def fit(self, problem: Problem) -> Fit:
         require_dense_network(problem)
-        data = Regressions.of(problem, self.dynamic)
+        dynamic = problem.series is not None if self.dynamic is None else self.dynamic
+        data = Regressions.of(problem, dynamic)
+        perturbed_regulators = None
+        if problem.perturbed is not None:
+            # A perturbed gene no longer follows its regulators, so there it predicts others but isn't predicted.
+            data = replace(data, values=np.where(problem.perturbed[:, data.genes], np.nan, data.values))
+            perturbed_regulators = problem.perturbed[np.ix_(data.pairs.predictor_rows, data.regulators)]
         programs = Programs("jax", positive=False)
-        rng = generator(problem.seed, "ensemble")
+        scaled = data.scaled(standardize=True)
 
-        network = np.zeros((len(data.genes), len(data.genes)))
-        for _ in progress(range(self.members), "ensemble", self.members):
-            edges = _member(data, programs, rng)
-            network[data.regulators[edges.col], data.genes[edges.row]] += edges.data
-        network /= self.members * len(BOUNDS)
+        network = self._regression_strengths(data, programs)
+        network += excess_kurtosis(scaled.x) + LEAST_CREDIT
+        network[~may_regulate(problem)] = 0
+        network[np.ix_(data.regulators, data.genes)] *= responses(scaled.x, scaled.y, perturbed_regulators)
         np.fill_diagonal(network, 0)
         network *= np.sum(network**2, axis=1, keepdims=True) ** self.hub_power
         return Fit(network=network, diagnostics={"handed_to_cvxpy": programs.handed_over})
+
+    def _regression_strengths(self, data: Regressions, programs: Programs) -> np.ndarray:
+        """|M|, as the problem's genes × genes."""
+        rng = generator(data.seed, "ensemble")
+        weights = np.zeros((len(data.genes), len(data.genes)))
+        for _ in progress(range(self.members), "ensemble", self.members):
+            edges = _member(data, programs, rng)
+            weights[data.regulators[edges.col], data.genes[edges.row]] += edges.data
+        np.fill_diagonal(weights, 0)
+        root_mean_square = np.linalg.norm(weights) / np.sqrt(len(data.regulators) * len(data.genes))
+        return np.abs(weights) / (root_mean_square or 1)
 
 
 def _member(data: Regressions, programs: Programs, rng: np.random.Generator) -> sparse.coo_array:
     """One member's targets × predictors weights, summed over the bounds."""
     observations = len(data.targets)
-    half = rng.permutation(observations)[: max(observations // 2, FEWEST_SAMPLES)]
-    scaled = data.scaled(standardize=True, training=half)
-    weakened = scaled.x[half] * rng.uniform(WEAKNESS, 1, len(data.regulators))
-    return sparse.coo_array(sum(programs.solve(weakened, scaled.y[half], data.own, BOUNDS)))
+    seen = rng.permutation(observations)[: np.clip(observations // 2, FEWEST_SAMPLES, MOST_SAMPLES)]
+    scaled = data.scaled(standardize=True, training=seen)
+    weakened = scaled.x[seen] * rng.uniform(WEAKNESS, 1, len(data.regulators))
+    return sparse.coo_array(sum(programs.solve(weakened, scaled.y[seen], data.own, BOUNDS)))
