@@ -36,6 +36,10 @@ class Wrapper(ABC):
         return getattr(self.inner, "oriented", False)
 
     @property
+    def uses_perturbed(self) -> bool:
+        return getattr(self.inner, "uses_perturbed", False)
+
+    @property
     def is_a_rule(self) -> bool:
         return getattr(self.inner, "is_a_rule", False)
 
