@@ -15,6 +15,7 @@ from genefill.io.inputs import Input
 from genefill.numerics.scale import Scale
 from genefill.solvers.inductive.solver import Inductive, InductiveFit
 from genefill.solvers.selection.solver import Holes
+from genefill.support.errors import Refusal
 from genefill.support.options import Finite, Seed, checked
 
 
@@ -58,7 +59,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         )
         seed = checked("random_state", self.random_state, Seed)
         values = self._validated(X, reset=True)
-        labelled = pd.DataFrame(values, X.index, X.columns) if isinstance(X, pd.DataFrame) else values
+        self._columns = X.columns if isinstance(X, pd.DataFrame) else None
+        labelled = values if self._columns is None else pd.DataFrame(values, X.index, X.columns)
         dataset = Dataset.of(labelled, kind="expression")
         filling = fill(solver, Input(dataset), Mode(fills_holes=False), seed)
         assert isinstance(filling.fit, InductiveFit)
@@ -75,8 +77,17 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         values = self._validated(X, reset=False)
         filled = self.model_.fill(values).astype(values.dtype, copy=False)
         if isinstance(X, pd.DataFrame):
-            return pd.DataFrame(filled, X.index, X.columns, copy=False)
+            return pd.DataFrame(filled, X.index, self._columns_for(X), copy=False)
         return filled
+
+    def _columns_for(self, frame: pd.DataFrame) -> Any:
+        """scikit-learn checks only names that are text, and genes may be numbered, as by Entrez."""
+        if self._columns is None:
+            # As with `set_output`, names that `fit` never saw give way to x0, x1 and so on. scikit-learn warns of them.
+            return self.get_feature_names_out() if frame.columns.inferred_type == "string" else frame.columns
+        if not frame.columns.equals(self._columns):
+            raise Refusal("the columns must have the labels that they had in fit, in the same order")
+        return frame.columns
 
     def _validated(self, X: Any, reset: bool) -> np.ndarray:
         return validate_data(self, X, reset=reset, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")

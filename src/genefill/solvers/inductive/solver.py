@@ -22,7 +22,7 @@ from genefill.support.display import listed
 from genefill.support.options import Finite
 from genefill.support.randomness import generator
 
-GROSS_DEVIATION = 30
+GROSS_DEVIATION = 15
 """A value that is this many times as far from its feature's mean as is usual, both for the feature and within its
 sample, is taken for a slip. It is kept, but says nothing of the sample's holes."""
 ROWS_AT_ONCE = 256
