@@ -51,7 +51,8 @@ def complete(cli, frame, *flags):
 def test_the_figures_are_true_of_a_table_on_its_working_scale(cli, runs, figures):
     given = with_holes(logs())
     given.iloc[0] = np.nan
-    said, page = complete(cli, 2**given, "--genes-in", "rows", "--holes", "random", "--scale", "log")
+    flags = ("--genes-in", "rows", "--solver", "selection", "--holes", "random", "--scale", "log")
+    said, page = complete(cli, 2**given, *flags)
     for line in said[: said.index("Wrote")].splitlines():
         for words in re.split(r"\s{2,}", re.sub(r"^(Note: |  - )|[.:]$", "", line)):
             assert words in page

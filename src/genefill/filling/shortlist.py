@@ -109,12 +109,12 @@ def shortlist(filling: Filling, thresholds: dict[str, float], most: int | None =
     )
 
 
-def _first(count: int, probability: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """The places of the likeliest pairs, in order. Only those that can be among them are sorted."""
-    contenders = np.arange(len(probability))
-    if count < len(probability):
-        contenders = np.flatnonzero(probability >= np.partition(probability, -count)[-count])
-    return contenders[np.lexsort((-score[contenders], -probability[contenders]))[:count]]
+def _first(count: int, values: np.ndarray, tie_breakers: np.ndarray) -> np.ndarray:
+    """The places of the highest values, in order. Only those that can be among them are sorted."""
+    contenders = np.arange(len(values))
+    if count < len(values):
+        contenders = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    return contenders[np.lexsort((-tie_breakers[contenders], -values[contenders]))[:count]]
 
 
 def precisions(filling: Filling, thresholds: dict[str, float]) -> dict[str, Precision]:
@@ -124,7 +124,7 @@ def precisions(filling: Filling, thresholds: dict[str, float]) -> dict[str, Prec
     if test is not None and test.is_modelled:
         return by_sign
     for sign, examples in _examples(test, thresholds).items():
-        top = np.argsort(-examples.scores, kind="stable")[:TOP]
+        top = _first(TOP, examples.scores, examples.scores)
         strong = examples.is_strong
         by_sign[sign] = Precision(float(strong[top].mean()), float(strong.mean()), len(strong))
     return by_sign
@@ -176,12 +176,16 @@ def _examples(test: HeldOutTest | None, thresholds: dict[str, float]) -> dict[st
 def _calibrated(scores: np.ndarray, examples: _Examples) -> np.ndarray:
     """The share of strong pairs among examples with a like score, as a rising step function (isotonic regression)."""
     # Among equal scores the strong pairs come first, so that the regression pools them all.
-    order = np.lexsort((~examples.is_strong, examples.scores))
-    strong = examples.is_strong[order]
+    strong_pairs = np.sort(examples.scores[examples.is_strong])
+    other_pairs = np.sort(examples.scores[~examples.is_strong])
+    places = np.searchsorted(other_pairs, strong_pairs)
+    rising_scores = np.insert(other_pairs, places, strong_pairs)
+    strong = np.insert(np.zeros(len(other_pairs), bool), places, True)
     step_edges = isotonic_regression(strong).blocks
     step_sizes = np.diff(step_edges)
     strong_in_step = np.add.reduceat(strong, step_edges[:-1], dtype=float)
     # Half a case added each way (Jeffreys' prior) keeps a small step from a probability of exactly 0 or 1.
     rates = (strong_in_step + 0.5) / (step_sizes + 1)
     rising_rates = isotonic_regression(rates, weights=step_sizes).x
-    return np.interp(scores, examples.scores[order], np.repeat(rising_rates, step_sizes))
+    step_ends = np.column_stack([step_edges[:-1], step_edges[1:] - 1]).ravel()
+    return np.interp(scores, rising_scores[step_ends], np.repeat(rising_rates, 2))
