@@ -10,15 +10,19 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import linalg
 
+from genefill.numerics.scaling import Scaling
+
 MOST_FACTORS = 500
 """This bounds the cost of filling a sample. The ridge stands in for the weaker factors."""
 FOLDS = 5
-MOST_JUDGED_ROWS = 30
+MOST_JUDGED_ROWS = 20
 """Of each fold. The ridge is one number, so more would take longer and choose the same."""
 JUDGED_SHARE = 0.1
 """This share of a held-out sample's values is hidden, beside its own holes, to choose the ridge by."""
 RIDGES = 2.0 ** np.arange(-12, 13)
 """The ridges that may be chosen, in units of each feature's noise."""
+FILL_ROUNDS = 2
+"""Times that the random holes of the training samples are filled anew."""
 PRIOR_SAMPLES = 4
 """A feature's variance is drawn toward the usual one, as if by this many samples."""
 SMALLEST_VARIANCE = 1e-8
@@ -70,20 +74,13 @@ class Gaussian:
         """The samples, with each hole's mean given the observed values of its own sample."""
         spread = np.sqrt(self.noise)
         whitened = (samples - self.mean) / spread
-        for sample in whitened:
-            holes = np.isnan(sample)
-            if holes.any():
-                sample[holes] = self._mean_of_holes(np.where(holes, 0, sample), holes)
+        holes = np.isnan(whitened)
+        whitened[holes] = 0
+        basis = self.axes * np.sqrt(self._explained_shares())
+        scores = whitened @ basis
+        for row in np.flatnonzero(holes.any(axis=1)):
+            whitened[row, holes[row]] = _mean_of_holes(basis[holes[row]], scores[row])
         return self.mean + spread * whitened
-
-    def _mean_of_holes(self, sample: np.ndarray, holes: np.ndarray) -> np.ndarray:
-        """With B the `_basis` at the holes, this is (I − BBᵀ)⁻¹B·s = B(I − BᵀB)⁻¹s. The smaller system is solved."""
-        shrinkage = np.sqrt(self._explained_shares())
-        basis = self.axes[holes] * shrinkage
-        scores = (sample @ self.axes) * shrinkage
-        if len(basis) < len(scores):
-            return np.linalg.solve(np.eye(len(basis)) - basis @ basis.T, basis @ scores)
-        return basis @ np.linalg.solve(np.eye(len(scores)) - basis.T @ basis, scores)
 
     def residuals(self, completed: np.ndarray) -> np.ndarray:
         """Each value less its mean given all the others of its sample."""
@@ -97,10 +94,44 @@ class Gaussian:
         return self.strengths / (self.strengths + self.ridge)
 
 
+def _mean_of_holes(basis: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """With B the basis at the holes and s the scores, (I − BBᵀ)⁻¹B·s = B(I − BᵀB)⁻¹s. The smaller system is solved."""
+    if len(basis) < len(scores):
+        return np.linalg.solve(np.eye(len(basis)) - basis @ basis.T, basis @ scores)
+    return basis @ np.linalg.solve(np.eye(len(scores)) - basis.T @ basis, scores)
+
+
 def _leading_eigenpairs(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, vectors = linalg.eigh(gram, driver="evd")
     kept = np.flatnonzero(values > SMALLEST_VARIANCE * values[-1])[-MOST_FACTORS:]
     return values[kept], vectors[:, kept]
+
+
+def with_random_holes_filled(values: np.ndarray, rng: np.random.Generator) -> Training:
+    """Each fold of samples is filled from the others, as new samples are. Left in, a sample would only predict itself.
+
+    A hole is taken to be as far off as the feature's observed values are, when the rest of their sample predicts them.
+    """
+    holes = np.isnan(values)
+    counts = np.sum(~holes, axis=0)
+    means = np.where(counts > 0, Scaling.by_column(values).center, np.nanmean(values))
+    completed = np.where(holes, means, values)
+    training = Training(values, completed, np.zeros(values.shape))
+    if len(values) == 1 or not holes.any():
+        return training
+    noise = _moderated((completed - means) ** 2, training)
+    residuals = np.zeros(values.shape)
+    for _ in range(FILL_ROUNDS):
+        for fold in _folds(len(values), rng):
+            model = Gaussian.of(np.delete(completed, fold, axis=0), noise)
+            completed[fold] = np.where(holes[fold], model.conditional_means(values[fold]), values[fold])
+            residuals[fold] = model.residuals(completed[fold])
+    errors = np.sum(residuals**2, axis=0, where=~holes) / np.maximum(counts, 1)
+    return Training(values, completed, holes * errors)
+
+
+def _folds(samples: int, rng: np.random.Generator) -> list[np.ndarray]:
+    return np.array_split(rng.permutation(samples), min(FOLDS, samples))
 
 
 def learn(training: Training, rng: np.random.Generator) -> Gaussian:
@@ -109,7 +140,7 @@ def learn(training: Training, rng: np.random.Generator) -> Gaussian:
     noise = _moderated((completed - completed.mean(axis=0)) ** 2, training)
     if len(completed) == 1:
         return Gaussian.of(completed, noise)
-    folds = np.array_split(rng.permutation(len(completed)), min(FOLDS, len(completed)))
+    folds = _folds(len(completed), rng)
     is_judged = rng.random(completed.shape) < max(JUDGED_SHARE, 1 / completed.shape[1])
 
     def fold_models(noise: np.ndarray) -> list[Gaussian]:

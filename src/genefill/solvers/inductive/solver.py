@@ -10,10 +10,9 @@ from genefill.numerics.iteration import numerics
 from genefill.numerics.scale import Scale, WorkingScale
 from genefill.numerics.scale.robust import row_medians
 from genefill.numerics.scaling import Scaling
-from genefill.solvers.gaussian_em import GaussianEM, usual_shrinkage
 from genefill.solvers.inductive.detection import Detection
 from genefill.solvers.inductive.feature_scale import feature_scale
-from genefill.solvers.inductive.gaussian import Gaussian, Training, learn
+from genefill.solvers.inductive.gaussian import Gaussian, Training, learn, with_random_holes_filled
 from genefill.solvers.selection.layout import Layout
 from genefill.solvers.selection.sampling import Sampler
 from genefill.solvers.selection.solver import Holes, mechanism_of
@@ -80,8 +79,8 @@ class InductiveFit(Fit):
 class Inductive:
     """Each sample is a draw from one Gaussian over the features, which is kept to fill other samples.
 
-    The training samples are completed on their working scale: by `GaussianEM`, or by `Selection`'s sampler if the holes
-    are low or high. With μ and S their mean and covariance, a sample's holes h follow from its observed values o::
+    The training samples are completed on their working scale: each from the others, or by `Selection`'s sampler if the
+    holes are low or high. With μ and S their mean and covariance, a sample's holes h follow from its other values o::
 
         Σ = S + γ·D
         estimateₕ = μₕ + Σₕₒ Σₒₒ⁻¹ (xₒ − μₒ)
@@ -113,22 +112,17 @@ class Inductive:
         values = working.forward(working.without_outliers(problem.values))
         has_values = ~np.isnan(values).all(axis=1)
         measured = replace(problem, values=values[has_values], rows=problem.rows[has_values])
-        training, detection = self._complete(measured, working)
-
         scaling = Scaling.overall(measured.values)
-        standardized = Training(
-            scaling.standardize(training.values),
-            scaling.standardize(training.completed),
-            training.hole_variances / scaling.spread**2,
-        )
+        rng = generator(problem.seed, "inductive")
         with numerics():
-            gaussian = learn(standardized, generator(problem.seed, "inductive"))
-        spreads = np.sqrt(standardized.completed.var(axis=0) + gaussian.noise)
+            training, detection = self._complete(measured, working, scaling, rng)
+            gaussian = learn(training, rng)
+        spreads = np.sqrt(training.completed.var(axis=0) + gaussian.noise)
         spreads[~measured.measured.columns] = np.nan
         model = SampleModel(working, scaling, spreads, gaussian, detection)
 
         estimate = np.broadcast_to(scaling.restore(gaussian.mean), problem.shape).copy()
-        estimate[has_values] = training.completed
+        estimate[has_values] = scaling.restore(training.completed)
         chosen = {"scale": working.transform.name, "holes": detection.side if detection else "random"}
         fit = InductiveFit(estimate=working.restore(estimate), model=model, chosen=chosen)
         if not measured.measured.columns.all():
@@ -136,28 +130,20 @@ class Inductive:
             fit = replace(fit, notes=(f"these features have no training value, so they get a rough guess: {unseen}",))
         return with_outliers_noted(fit, problem, working)
 
-    def _complete(self, problem: Problem, working: WorkingScale) -> tuple[Training, Detection | None]:
+    def _complete(
+        self, problem: Problem, working: WorkingScale, scaling: Scaling, rng: np.random.Generator
+    ) -> tuple[Training, Detection | None]:
+        """The training samples on the Gaussian's scale, and how their holes came about."""
         layout = Layout.of(problem)
         side, limits = mechanism_of(layout, working, self.holes, self.limit)
-        values = problem.values
-        if problem.observed.all():
-            detection = None if side is None else Detection.beyond(values, side, limits)
-            return Training(values, values, np.zeros(problem.shape)), detection
+        values = scaling.standardize(problem.values)
         if side is None:
-            return _with_random_holes_filled(problem), None
+            return with_random_holes_filled(values, rng), None
+        hole_variances = np.zeros(problem.shape)
+        if problem.observed.all():
+            return Training(values, values, hole_variances), Detection.beyond(problem.values, side, limits)
         posterior = Sampler(layout, side, limits).sample()
         estimate, _, _ = posterior.prediction()
-        hole_variances = np.zeros(problem.shape)
-        hole_variances[posterior.holes] = posterior.draws.var(axis=0)
-        return Training(values, keep_observed(values, estimate, problem.kind), hole_variances), Detection.of(posterior)
-
-
-def _with_random_holes_filled(problem: Problem) -> Training:
-    """A hole is taken to be as far off as its feature's observed values are from their own estimates."""
-    values = problem.values
-    is_measured = problem.measured.columns
-    means = np.where(is_measured, Scaling.by_column(values).center, np.nanmean(values))
-    solver = GaussianEM(shrinkage=usual_shrinkage(problem.shape))
-    estimate = means + is_measured * solver.fit(replace(problem, values=values - means)).estimate
-    errors = np.nansum((values - estimate) ** 2, axis=0) / np.maximum(problem.observed.sum(axis=0), 1)
-    return Training(values, keep_observed(values, estimate, problem.kind), np.where(problem.observed, 0, errors))
+        completed = keep_observed(values, scaling.standardize(estimate), problem.kind)
+        hole_variances[posterior.holes] = posterior.draws.var(axis=0) / scaling.spread**2
+        return Training(values, completed, hole_variances), Detection.of(posterior)
