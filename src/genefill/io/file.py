@@ -59,6 +59,7 @@ class File:
         networks: A list of files of networks, or a mapping that names them.
         binding: A file of transcription factors and their targets.
         aliases: A file of other names of genes.
+        related: A path, or a list of paths, of other measurements of some of the same genes.
         regulators: A list or a file of the genes that may regulate others.
         time: The heading of a column of times, or a file of sample, time and series.
         groups: Each sample's condition or batch: a file, or a column of `obs`.

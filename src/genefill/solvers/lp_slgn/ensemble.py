@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from genefill.data.blocks import row_blocks
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
 from genefill.solvers.lp_slgn.engines import Programs
 from genefill.solvers.lp_slgn.regressions import Regressions
 from genefill.solvers.lp_slgn.responses import excess_kurtosis, responses
-from genefill.solvers.regulation import may_regulate, require_dense_network
+from genefill.solvers.regulation import require_dense_network
 from genefill.support.options import Count, NonNegative
 from genefill.support.progress import progress
 from genefill.support.randomness import generator
@@ -23,6 +24,8 @@ FEWEST_SAMPLES = 3
 """A member sees at least this many samples. With two, every standardised gene is the same but for its sign."""
 MOST_SAMPLES = 50
 """A member sees at most this many, since the programs' time grows steeply with their samples."""
+CLEAR_KURTOSIS = 0.5
+"""From this excess kurtosis on, the responses count in full. In Gaussian data they would only add noise."""
 LEAST_CREDIT = 0.05
 """An edge that no member found still gets this much of a typical weight, so that its response ranks it."""
 
@@ -40,8 +43,9 @@ class Ensemble:
     M is the mean of those weights, scaled to a root mean square of 1. Rⱼₖ is the z-score of gene k in the samples
     that perturb j, or where j is lowest. With κ the values' excess kurtosis, the edge from j to k is::
 
-        Sⱼₖ·(Σₗ Sⱼₗ²)^hub_power,   where   Sⱼₖ = Rⱼₖ·(|Mⱼₖ| + κ + 0.05)
+        Sⱼₖ·(Σₗ Sⱼₗ²)^hub_power,   where   |Sⱼₖ| = |Rⱼₖ|^p·(|Mⱼₖ| + κ + 0.05)
 
+    S has the sign of M + R. The power p is min(2κ, 1), or 1 if the perturbed genes are known.
     So the regressions choose the edges in Gaussian data, and count for less the more that a few samples stand out.
 
     Args:
@@ -83,17 +87,21 @@ class Ensemble:
             perturbed_regulators = problem.perturbed[np.ix_(data.pairs.predictor_rows, data.regulators)]
         programs = Programs("jax", positive=False)
         scaled = data.scaled(standardize=True)
+        kurtosis = excess_kurtosis(scaled.x)
+        response_power = 1.0 if problem.perturbed is not None else min(kurtosis / CLEAR_KURTOSIS, 1)
 
-        network = self._regression_strengths(data, programs)
-        network += excess_kurtosis(scaled.x) + LEAST_CREDIT
-        network[~may_regulate(problem)] = 0
-        network[np.ix_(data.regulators, data.genes)] *= responses(scaled.x, scaled.y, perturbed_regulators)
+        weights = self._mean_weights(data, programs)
+        network = np.zeros_like(weights)
+        network[np.ix_(data.regulators, data.genes)] = responses(scaled.x, scaled.y, perturbed_regulators)
+        for block in row_blocks(network.shape):
+            strengths = np.abs(network[block]) ** response_power * (np.abs(weights[block]) + kurtosis + LEAST_CREDIT)
+            network[block] = np.sign(network[block] + weights[block]) * strengths
         np.fill_diagonal(network, 0)
         network *= np.sum(network**2, axis=1, keepdims=True) ** self.hub_power
         return Fit(network=network, diagnostics={"handed_to_cvxpy": programs.handed_over})
 
-    def _regression_strengths(self, data: Regressions, programs: Programs) -> np.ndarray:
-        """|M|, as the problem's genes × genes."""
+    def _mean_weights(self, data: Regressions, programs: Programs) -> np.ndarray:
+        """M, as the problem's genes × genes."""
         rng = generator(data.seed, "ensemble")
         weights = np.zeros((len(data.genes), len(data.genes)))
         for _ in progress(range(self.members), "ensemble", self.members):
@@ -101,7 +109,7 @@ class Ensemble:
             weights[data.regulators[edges.col], data.genes[edges.row]] += edges.data
         np.fill_diagonal(weights, 0)
         root_mean_square = np.linalg.norm(weights) / np.sqrt(len(data.regulators) * len(data.genes))
-        return np.abs(weights) / (root_mean_square or 1)
+        return weights / (root_mean_square or 1)
 
 
 def _member(data: Regressions, programs: Programs, rng: np.random.Generator) -> sparse.coo_array:
