@@ -292,7 +292,6 @@ def low_holes() -> Iterator[Row]:
 
 def expression() -> Iterator[Row]:
     """scikit-learn's imputers get the genes as rows, so that the features are the few arrays."""
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.impute import IterativeImputer, KNNImputer
 
     for study in ("eisen", "gasch"):

@@ -26,7 +26,7 @@ def scores():
 
 
 def table(path):
-    return pd.read_table(path, index_col=0, float_precision="round_trip")
+    return pd.read_table(path, index_col=0)
 
 
 def files():

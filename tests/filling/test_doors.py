@@ -20,7 +20,7 @@ def frame():
 
 
 def table(path):
-    return pd.read_table(path, index_col=0, float_precision="round_trip")
+    return pd.read_table(path, index_col=0)
 
 
 def test_all_doors_give_the_same_fill(cli, frame):

@@ -18,8 +18,13 @@ def saved(frame, name="t.rds"):
     if name.endswith(".parquet"):
         frame.to_parquet(name)
     else:
-        rdata.write_rds(name, frame)
+        rdata.write_rds(name, with_plain_text(frame))
     return Path(name)
+
+
+def with_plain_text(frame):
+    """rdata can't write pandas's own type for text."""
+    return frame.astype(dict.fromkeys(frame.select_dtypes("str"), object))
 
 
 def assert_reads_as(table, labels):
@@ -42,7 +47,7 @@ def test_names_go_before_the_row_numbers_that_a_filter_left():
 @pytest.mark.parametrize("compression", [None, "gzip", "xz"])
 @pytest.mark.parametrize("name", ["GSE1.rds.gz", "GSE1.rda.gz", "GSE1.RData.gz"])
 def test_r_files_that_were_compressed_again(name, compression):
-    frame = VALUES.set_axis(SYMBOLS)
+    frame = VALUES.set_axis(pd.Index(SYMBOLS, object))
     if ".rds" in name:
         rdata.write_rds("inner", frame, compression=compression)
     else:

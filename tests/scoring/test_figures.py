@@ -28,7 +28,7 @@ TUNING = pd.DataFrame({"penalty": [4.0, 2.0, 1.0, 2.0, 2.0], "rank": [8, 8, 8, 4
 
 def trial_of(dataset, pattern=None, **outputs):
     problem, holdout = hide(dataset.problem(), pattern or Random())
-    return Trial(dataset, problem, holdout, Fit(**outputs))
+    return Trial(dataset, problem, holdout, Fit(**outputs), refit=lambda _: Fit(**outputs))
 
 
 def key_of(figure):

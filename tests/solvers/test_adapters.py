@@ -2,12 +2,14 @@
 
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import KNNImputer
 
 import genefill
@@ -99,7 +101,16 @@ def test_the_adapter_keeps_the_contract():
 def test_nested_targets_are_built_and_seeded(mine, runs):
     first, second = (genefill.run(["solver=forest", *SMALL], config_dir=mine) for _ in range(2))
     assert first.metrics["rmse"] == second.metrics["rmse"]
-    assert not first.metrics["converged"]
+
+
+def test_an_imputer_that_did_not_converge_says_so():
+    class Hurried(KNNImputer):
+        def fit_transform(self, table):
+            warnings.warn("out of steps", ConvergenceWarning, stacklevel=1)
+            return super().fit_transform(table)
+
+    with pytest.warns(UserWarning, match="out of steps|did not converge"):
+        assert not genefill.fit(table_with_holes(), solver="sklearn", estimator=Hurried()).converged
 
 
 def test_hydras_own_keys():

@@ -35,7 +35,7 @@ def read_matrix_market(path: Path) -> AnnData | sparse.csr_array:
         path = _only_matrix_in(path)
     rows, columns, entries, *_ = io.mminfo(path)
     require_room_for_counts(path, _BYTES_PER_ENTRY * entries + _BYTES_PER_POINTER * (rows + columns))
-    matrix = sparse.csr_array(io.mmread(path))
+    matrix = sparse.csr_array(io.mmread(path, spmatrix=False))
 
     cell_list = _own_list(path, _CELL_LISTS)
     gene_list = _own_list(path, _GENE_LISTS)

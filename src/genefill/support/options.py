@@ -89,8 +89,6 @@ def locate(group: str, config: Mapping[str, Any]) -> Any:
     """The class that a config's `_target_` names."""
     if "_target_" not in config:
         raise Refusal(f"the {group} config needs `_target_`, the import path of its class")
-    if str(config["_target_"]).endswith(".IterativeImputer"):
-        resolve_name("sklearn.experimental.enable_iterative_imputer")  # scikit-learn hides the class until then
     try:
         return resolve_name(config["_target_"])
     except (ImportError, AttributeError, SyntaxError, ValueError) as error:

@@ -67,7 +67,7 @@ def test_the_features_of_a_held_out_gene_do_not_depend_on_its_values():
     filled = np.nan_to_num(problem.values).astype(np.float32)
     held_out = np.arange(60) < 6
     changed = np.where(held_out[:, None] | held_out, 99, filled)
-    priors = RowPriors.of(problem, problem.rows)
+    priors = RowPriors.of(problem, problem.rows, related={})
     entries = np.nonzero(np.ones((6, 54)))
     before = prior_features(filled, ~held_out, held_out, ~held_out, priors).at(*entries)
     after = prior_features(changed, ~held_out, held_out, ~held_out, priors).at(*entries)

@@ -6,7 +6,7 @@ import pytest
 from genefill.datasets.synthetic import Synthetic
 from genefill.metrics import rmse
 from genefill.missingness import Prediction, Random, hide
-from genefill.solvers.auto import measured, members, profile_features, solver, unmeasured
+from genefill.solvers.auto import limits, measured, members, profile_features, solver, unmeasured
 from genefill.solvers.auto.solver import Auto
 from genefill.solvers.baselines.controls import Mean
 
@@ -39,7 +39,7 @@ def test_unmeasured_genes_of_a_large_map(monkeypatch, dense_limit):
 def test_past_every_limit_soft_impute_and_the_neighbours_are_left(monkeypatch):
     problem, holdout = hide(MAP.problem(), Random(0.2))
     usual = Auto().fit(problem)
-    for module in (members, solver):
+    for module in (limits, solver):
         monkeypatch.setattr(module, "LONGEST_KERNEL", 50)
     monkeypatch.setattr(members, "LARGEST_MAP_FOR_EM", 50)
     monkeypatch.setattr(measured, "ENOUGH_EXAMPLES", 1500)
