@@ -6,7 +6,7 @@ import tempfile
 from itertools import chain
 from typing import NamedTuple
 
-from benchmarks import new_samples, overheads, scale, targets, wide
+from benchmarks import new_samples, overheads, release, scale, targets, wide
 from benchmarks.harness import RATIO_COLUMNS, Case, print_table
 
 
@@ -20,6 +20,7 @@ class Table(NamedTuple):
 TABLES = {
     "targets": Table(RATIO_COLUMNS, targets.CASES),
     "overheads": Table(RATIO_COLUMNS, overheads.CASES),
+    "release": Table(release.COLUMNS, release.CASES),
     "scale": Table(scale.COLUMNS, scale.CASES),
     "solvers": Table(wide.SOLVER_COLUMNS, wide.solver_cases()),
     "others": Table(wide.OTHER_COLUMNS, wide.other_cases()),
