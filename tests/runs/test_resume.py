@@ -145,6 +145,14 @@ def test_a_process_runs_a_module_as_it_was_last_edited(runs, folder, monkeypatch
     assert before.metrics["rmse"] != after.metrics["rmse"] == zeros.metrics["rmse"]
 
 
+def test_a_report_follows_a_plugin_that_was_edited_and_put_back(runs, folder):
+    for level in (1.0, 5.0, 1.0):
+        (folder / "lab_constants.py").write_text(f"LEVEL = {level}\n")
+        last = swept(folder, "solver=first", "seed=0,1")
+    assert len(last.having("reused")) == 2
+    assert set(genefill.results("genefill").run_id) == {run.info.run_id for run in last.reused}
+
+
 def test_a_run_during_which_its_file_changed_is_not_reused(runs, folder):
     (folder / "lab/deep/level.py").write_text("LEVEL = 1.0\nopen('mine/weights.txt', 'w').write('2')")
     overrides = ["solver=first", "solver.extra=weights.txt"]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from genefill.report.labels import CHECKSUM, CONDITION, SETTING, parameters_of, settings_of
+from genefill.runs.version import fingerprint_in
 from genefill.support.display import listed
 from genefill.support.errors import Refusal
 from genefill.tracking import tag_names
@@ -45,7 +46,7 @@ class RunTable:
 def tabulate(runs: Iterable[StoredRun]) -> RunTable:
     """The latest run of each setting and seed, and only of the setting's latest version, so that none is pooled."""
     children = [run for run in runs if "genefill.solver" in run.data.tags]  # A sweep's own run has no solver.
-    ended = sorted((run for run in children if run.info.status != "RUNNING"), key=lambda run: run.info.start_time)
+    ended = _in_order_of_use([run for run in children if run.info.status != "RUNNING"])
     if not ended:
         raise Refusal("the experiment has no run that has ended")
     tags = pd.DataFrame([run.data.tags for run in ended])
@@ -70,6 +71,25 @@ def tabulate(runs: Iterable[StoredRun]) -> RunTable:
     return RunTable(labels.loc[counted.index], params.loc[counted.index], metrics.loc[counted.index], notes)
 
 
+def _in_order_of_use(runs: list[StoredRun]) -> list[StoredRun]:
+    """Oldest first. When a sweep reuses a setting's runs, they count as new."""
+    reused_at: dict[str | None, int] = {}
+    for run in runs:
+        if tag_names.REUSED in run.data.tags:
+            fingerprint = _fingerprint(run)
+            reused_at[fingerprint] = max(reused_at.get(fingerprint, 0), int(run.data.tags[tag_names.REUSED]))
+
+    def last_use(run: StoredRun) -> int:
+        return max(run.info.start_time, reused_at.get(_fingerprint(run), 0))
+
+    return sorted(runs, key=lambda run: (last_use(run), run.info.start_time))
+
+
+def _fingerprint(run: StoredRun) -> str | None:
+    key = run.data.tags.get(tag_names.KEY)
+    return None if key is None else fingerprint_in(key)
+
+
 def _version(run: StoredRun) -> str | None:
     """What stands for a run's code and priors. It is None if the run failed before they were loaded.
 
@@ -79,8 +99,7 @@ def _version(run: StoredRun) -> str | None:
     if tag_names.VERSION in tags:
         return tags[tag_names.VERSION]
     if tag_names.KEY in tags:
-        fingerprint, _, _seed = tags[tag_names.KEY].partition("-")
-        return fingerprint
+        return _fingerprint(run)
     if run.info.status == "FINISHED":
         return f"{UNRECORDED}{tags.get('mlflow.source.git.commit')} {tags.get('genefill.versions')}"
     return None

@@ -1,9 +1,10 @@
 """Find the finished runs that stand for jobs, in the store or still on disk, and send those that are on disk."""
 
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from genefill.runs.version import keys_that_serve
+from genefill.runs.version import fingerprint_in, keys_that_serve
 from genefill.tracking import tag_names, unsent
 from genefill.tracking.recording import Recording
 from genefill.tracking.store import Store, StoredRun
@@ -14,7 +15,7 @@ MOST_SEARCHES = 400
 
 def finished_runs(store: Store, keys: Collection[str]) -> dict[str, StoredRun]:
     """For each key that has one, the experiment's latest finished run that stands for it. Deleted runs don't count."""
-    fingerprints = {key.partition("-")[0] for key in keys}
+    fingerprints = {fingerprint_in(key) for key in keys}
     starts = fingerprints if len(fingerprints) <= MOST_SEARCHES else {""}
     latest: dict[str, StoredRun] = {}
     for start in starts:
@@ -27,6 +28,17 @@ def finished_runs(store: Store, keys: Collection[str]) -> dict[str, StoredRun]:
         if candidates:
             found[key] = max(candidates, key=lambda run: run.info.start_time)
     return found
+
+
+def mark_as_reused(store: Store, runs_by_key: Mapping[str, StoredRun]) -> None:
+    """Tell a report that these are current again, as when a plug-in was edited and then put back.
+
+    One run is marked for all the seeds of its fingerprint, since each mark is a write to the store.
+    """
+    one_for_each_fingerprint = {fingerprint_in(key): run for key, run in runs_by_key.items()}
+    now = str(int(time.time() * 1000))
+    for run in one_for_each_fingerprint.values():
+        store.set_tag(run.info.run_id, tag_names.REUSED, now)
 
 
 def send_unsent(store: Store, experiment_folder: Path, keys: Collection[str], parent: str | None) -> dict[str, Path]:

@@ -9,6 +9,9 @@ SWEEP = "genefill.sweep"
 KEY = "genefill.key"
 """A checksum of all that decides a run's result. A sweep's job with the same key reuses the run."""
 
+REUSED = "genefill.reused"
+"""On one run of a setting, when a sweep last reused that setting's runs, in milliseconds like a run's start time."""
+
 OWNER = "genefill.owner"
 """The process that has the run open."""
 

@@ -11,7 +11,7 @@ from genefill.data.checksum import checksum
 from genefill.runs import provenance
 from genefill.runs.hydra.composer import Plan
 from genefill.runs.job import Job, new_folder, slug
-from genefill.runs.reuse import finished_runs, send_unsent
+from genefill.runs.reuse import finished_runs, mark_as_reused, send_unsent
 from genefill.runs.sweeps.identity import cache_for
 from genefill.runs.sweeps.launch import check_launcher, launch, results_folder
 from genefill.runs.sweeps.worker import STATUSES, Outcome, Status, Task
@@ -114,6 +114,7 @@ def _lead(plan: Plan, store: Store, folder: Path) -> Sweep:
         keys = {item.key for item in inspected if item.key and plan.resume}
         sent = send_unsent(store, folder.parent, keys, recording.run_id)
         finished = finished_runs(store, keys)
+        mark_as_reused(store, finished)
         earlier_children = _children(store, recording.run_id) if resumed_id or sent else []
 
         outcomes: dict[int, Outcome] = {}
