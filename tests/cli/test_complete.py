@@ -191,6 +191,14 @@ def test_several_header_rows_and_a_reciprocal_cross_come_back(cli):
         assert Path("m.filled.csv").read_text() == text.format(0) + added
 
 
+def test_the_printed_precision_is_that_of_the_lists_own_top(cli, scores):
+    _, said = cli("complete", "scores.tsv", "--solver", "lls", "--candidates", "all.csv")
+    top = pd.read_csv("all.csv")[:100]
+    for sign, pairs in top.groupby("sign"):
+        expected = f"{len(pairs)} of the list's first 100, with an expected precision of {pairs.probability.mean():.0%}"
+        assert expected in next(line for line in said.splitlines() if line.startswith(f"Strong {sign}"))
+
+
 def test_a_long_shortlist_is_cut_to_its_likeliest_pairs(cli, scores, monkeypatch):
     cli("complete", "scores.tsv", "--solver", "lls", "--candidates", "all.csv")
     monkeypatch.setattr(shortlist, "MOST_PAIRS", 20)

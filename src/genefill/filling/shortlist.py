@@ -23,11 +23,11 @@ MOST_PAIRS = 1_000_000
 
 
 class Precision(NamedTuple):
-    """The share of held-out pairs that are strong: among the `TOP` ranked first, and among all these `pairs`."""
+    """Of the list's first `TOP`, the `pairs` of one sign and their expected share of hits, beside that of all holes."""
 
+    pairs: int
     at_top: float
     base_rate: float
-    pairs: int
 
 
 class _Examples(NamedTuple):
@@ -88,18 +88,15 @@ def shortlist(filling: Filling, thresholds: dict[str, float], most: int | None =
     The list ends after `most` pairs, or else after `MOST_PAIRS`.
     """
     problem = filling.problem
-    rows, columns, estimates, scores, probabilities = _chances(filling, thresholds)
-    is_negative = probabilities["negative"] >= probabilities["positive"]
-    probability = np.maximum(probabilities["negative"], probabilities["positive"])
-    # Calibration gives many pairs one probability, and their scores break those ties.
-    score = np.where(is_negative, scores["negative"], scores["positive"])
-    top = _first(most or MOST_PAIRS, probability, score)
+    chances = _chances(filling, thresholds)
+    rows, columns, estimates, _, probabilities = chances
+    top, is_negative = _ranked(chances, most or MOST_PAIRS)
     return pd.DataFrame(
         {
             "gene_a": problem.rows[rows[top]],
             "gene_b": problem.columns[columns[top]],
-            "sign": np.where(is_negative[top], "negative", "positive"),
-            "probability": probability[top],
+            "sign": np.where(is_negative, "negative", "positive"),
+            "probability": np.maximum(probabilities["negative"][top], probabilities["positive"][top]),
             "p_negative": probabilities["negative"][top],
             "p_positive": probabilities["positive"][top],
             **{name: values[top] for name, values in estimates.items()},
@@ -107,6 +104,16 @@ def shortlist(filling: Filling, thresholds: dict[str, float], most: int | None =
             "measured_b": problem.observed.mean(axis=0)[columns[top]],
         }
     )
+
+
+def _ranked(chances: _Chances, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The places of the likeliest pairs, in order, and whether each is listed as negative."""
+    negative, positive = chances.probabilities["negative"], chances.probabilities["positive"]
+    is_negative = negative >= positive
+    # Calibration gives many pairs one probability, and their scores break those ties.
+    scores = np.where(is_negative, chances.scores["negative"], chances.scores["positive"])
+    top = _first(count, np.maximum(negative, positive), scores)
+    return top, is_negative[top]
 
 
 def _first(count: int, values: np.ndarray, tie_breakers: np.ndarray) -> np.ndarray:
@@ -118,16 +125,24 @@ def _first(count: int, values: np.ndarray, tie_breakers: np.ndarray) -> np.ndarr
 
 
 def precisions(filling: Filling, thresholds: dict[str, float]) -> dict[str, Precision]:
-    """For each sign, how well the ranking did on the held-out pairs. It is empty if none could be like the holes."""
-    by_sign: dict[str, Precision] = {}
+    """For each sign, what to expect of the list's first pairs. It is empty if only the model's draws could say.
+
+    The precision of the held-out pairs' own top would not do, since it rises with the number of pairs to pick from.
+    """
     test = _main_test(filling)
     if test is not None and test.is_modelled:
-        return by_sign
-    for sign, examples in _examples(test, thresholds).items():
-        top = _first(TOP, examples.scores, examples.scores)
-        strong = examples.is_strong
-        by_sign[sign] = Precision(float(strong[top].mean()), float(strong.mean()), len(strong))
+        return {}
+    chances = _chances(filling, thresholds)
+    top, is_negative = _ranked(chances, TOP)
+    by_sign = {}
+    for sign, listed in (("negative", top[is_negative]), ("positive", top[~is_negative])):
+        probabilities = chances.probabilities[sign]
+        by_sign[sign] = Precision(len(listed), _mean(probabilities[listed]), _mean(probabilities))
     return by_sign
+
+
+def _mean(probabilities: np.ndarray) -> float:
+    return float(probabilities.mean()) if len(probabilities) else np.nan
 
 
 def _filled_pairs(filling: Filling) -> tuple[np.ndarray, np.ndarray]:

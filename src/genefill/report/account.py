@@ -7,7 +7,7 @@ from typing import Any
 
 from genefill.data.layers import MAIN_LAYER
 from genefill.filling.held_out import HeldOutTest
-from genefill.filling.shortlist import TOP, Precision
+from genefill.filling.shortlist import Precision
 from genefill.io.cells import MISSING
 from genefill.runs.completion import Completion, Request
 from genefill.runs.titles import nested_word
@@ -113,8 +113,11 @@ def _figures(test: HeldOutTest) -> dict[str, str]:
 def on_shortlist(precisions: dict[str, Precision], thresholds: dict[str, float]) -> Iterator[str]:
     if not precisions:
         yield "The candidates' probabilities are the model's own, since no observed pair is like the missing ones."
+    top = sum(precision.pairs for precision in precisions.values())
+    if not top:
+        return
     for sign, precision in precisions.items():
-        yield (
-            f"Strong {sign} (past {thresholds[sign]:g}): precision {precision.at_top:.0%} in the top "
-            f"{min(TOP, precision.pairs)} of {precision.pairs:,} held-out pairs; base rate {precision.base_rate:.1%}."
-        )
+        found = f"none of the list's first {top}"
+        if precision.pairs:
+            found = f"{precision.pairs} of the list's first {top}, with an expected precision of {precision.at_top:.0%}"
+        yield f"Strong {sign} (past {thresholds[sign]:g}): {found}; base rate {precision.base_rate:.1%}."

@@ -82,7 +82,7 @@ class Completion:
         settings: The solver's options.
         scale: The working scale that the solver was told to use, or else "auto".
         filled: False if only modules or a network were written.
-        precisions: For each sign of interaction, how well the shortlist did, if one was asked for.
+        precisions: For each sign of interaction, what to expect of the shortlist's top, if one was asked for.
         experiment: The MLflow experiment of the run.
         not_recorded: Why there is no MLflow run, if there is none.
     """
@@ -287,6 +287,7 @@ def _tags(request: Request, source: Input, outside: Outside) -> dict[str, str]:
 def _metrics(filling: Filling, by_sign: dict[str, Precision]) -> dict[str, float]:
     metrics = filling.metrics | filling.assessment.metrics
     for sign, precision in by_sign.items():
-        metrics[f"{sign}_top_precision"] = precision.at_top
+        if precision.pairs:
+            metrics[f"{sign}_top_precision"] = precision.at_top
         metrics[f"{sign}_base_rate"] = precision.base_rate
     return metrics
