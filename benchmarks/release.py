@@ -70,7 +70,7 @@ class Side(NamedTuple):
     folder: Path
 
     def python(self, *arguments: object) -> Measured:
-        environment = os.environ | {"PYTHONPATH": str(self.source), "GENEFILL_CACHE": str(self.folder / "cache")}
+        environment = os.environ | {"PYTHONPATH": str(self.source), "GENEFILL_COMPILED": str(self.folder / "cache")}
         command = [sys.executable, SCRIPTS / "measure.py", sys.executable, *map(str, arguments)]
         printed = subprocess.check_output(command, cwd=self.folder, env=environment)
         return Measured(*json.loads(printed))
@@ -221,7 +221,7 @@ def whole_map() -> Iterator[Row]:
 
 def _mcimpute(study: str) -> Iterator[Row]:
     """The two results are compared on the zeros, as log-normalised counts."""
-    from reference.mcimpute import logged
+    from reference.mcimpute import prepare
 
     counts = SingleCells(study).load().values
     sparse.save_npz("counts.npz", counts, compressed=False)
@@ -229,7 +229,7 @@ def _mcimpute(study: str) -> Iterator[Row]:
     now = _now().python("-c", FIT_MCIMPUTE)
     release = _release().python("-c", FIT_MCIMPUTE)
 
-    log_counts, kept_genes, factors = logged(counts.toarray())
+    log_counts, kept_genes, factors = prepare(counts.toarray())
 
     def on_zeros(side: Side) -> np.ndarray:
         estimate = np.load(side.folder / "estimate.npy")
