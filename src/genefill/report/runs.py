@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from genefill.report.labels import CHECKSUM, CONDITION, SETTING, parameters_of, settings_of
-from genefill.runs.version import fingerprint_in
 from genefill.support.display import listed
 from genefill.support.errors import Refusal
 from genefill.tracking import tag_names
@@ -87,7 +86,7 @@ def _in_order_of_use(runs: list[StoredRun]) -> list[StoredRun]:
 
 def _fingerprint(run: StoredRun) -> str | None:
     key = run.data.tags.get(tag_names.KEY)
-    return None if key is None else fingerprint_in(key)
+    return None if key is None else tag_names.fingerprint_in(key)
 
 
 def _version(run: StoredRun) -> str | None:

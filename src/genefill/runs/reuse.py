@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from genefill.runs.version import fingerprint_in, keys_that_serve
+from genefill.runs.version import keys_that_serve
 from genefill.tracking import tag_names, unsent
 from genefill.tracking.recording import Recording
 from genefill.tracking.store import Store, StoredRun
@@ -15,7 +15,7 @@ MOST_SEARCHES = 400
 
 def finished_runs(store: Store, keys: Collection[str]) -> dict[str, StoredRun]:
     """For each key that has one, the experiment's latest finished run that stands for it. Deleted runs don't count."""
-    fingerprints = {fingerprint_in(key) for key in keys}
+    fingerprints = {tag_names.fingerprint_in(key) for key in keys}
     starts = fingerprints if len(fingerprints) <= MOST_SEARCHES else {""}
     latest: dict[str, StoredRun] = {}
     for start in starts:
@@ -35,7 +35,7 @@ def mark_as_reused(store: Store, runs_by_key: Mapping[str, StoredRun]) -> None:
 
     One run is marked for all the seeds of its fingerprint, since each mark is a write to the store.
     """
-    one_for_each_fingerprint = {fingerprint_in(key): run for key, run in runs_by_key.items()}
+    one_for_each_fingerprint = {tag_names.fingerprint_in(key): run for key, run in runs_by_key.items()}
     now = str(int(time.time() * 1000))
     for run in one_for_each_fingerprint.values():
         store.set_tag(run.info.run_id, tag_names.REUSED, now)

@@ -44,10 +44,6 @@ def run_key(fingerprint: str, job: Job) -> str:
     return f"{fingerprint}-{job.config['seed']}{WITH_FIGURES if job.figures else ''}"
 
 
-def fingerprint_in(key: str) -> str:
-    return key.partition("-")[0]
-
-
 def keys_that_serve(key: str) -> list[str]:
     """A run that drew its figures also stands for one that needs none."""
     return [key] if key.endswith(WITH_FIGURES) else [key, key + WITH_FIGURES]

@@ -56,3 +56,8 @@ REPORT = "genefill.report"
 
 TRUTH = "genefill.truth."
 """With a truth's name after it, the checksum of that truth. Solvers are compared only against the same one."""
+
+
+def fingerprint_in(key: str) -> str:
+    """The part of a `KEY` that all the seeds of a setting share."""
+    return key.partition("-")[0]
