@@ -132,6 +132,15 @@ def test_labels_that_repeat_or_look_like_holes_come_back_in_place():
     np.testing.assert_array_equal(genefill.fit(table, solver=solver).estimate.round(9), table.fillna(7).round(9))
 
 
+def test_columns_that_a_program_sorts_and_renames_as_r_does_come_back_in_place():
+    table = pd.DataFrame(table_with_holes()).rename(index=lambda row: f"{row} h-a", columns=lambda column: f"g{column}")
+    code = (
+        "import sys, pandas as pd; table = pd.read_table(sys.argv[1], index_col=0).fillna(7).iloc[::-1, ::-1]; "
+        "table.columns = 'X' + table.columns.str.replace('[ -]', '.', regex=True); table.to_csv(sys.argv[2], sep='\\t')"
+    )
+    np.testing.assert_allclose(genefill.fit(table, solver=python(code)).estimate, table.fillna(7))
+
+
 def test_no_shell_reads_the_arguments():
     solver = named_solver("command", command=["{python}", "-c", "print(1)", "{input}", "{output}", "; touch made"])
     with pytest.raises(genefill.Refusal, match="wrote no"):

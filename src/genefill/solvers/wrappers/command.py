@@ -152,12 +152,25 @@ def _read_like(given: pd.DataFrame, path: Path) -> np.ndarray:
     """A program may sort the lines, and then their labels place them. If it changed the labels, their order does."""
     lines = pd.read_table(path, index_col=0, converters={0: str})
     lines.index = lines.index.astype(str)
-    if set(lines.index) == set(given.columns) != set(given.index):
+    if _places(given.index, lines.index) is None and _places(given.columns, lines.index) is not None:
         lines = lines.T
     if lines.shape != given.shape:
         raise Refusal(f"besides a header and labels it has the shape {lines.shape}, not {given.shape}")
-    if set(lines.index) == set(given.index):
-        lines = lines.loc[given.index]
-    if set(lines.columns) == set(given.columns):
-        lines = lines[given.columns]
+    if (rows := _places(given.index, lines.index)) is not None:
+        lines = lines.iloc[rows]
+    if (columns := _places(given.columns, lines.columns)) is not None:
+        lines = lines.iloc[:, columns]
     return lines.to_numpy(float)
+
+
+def _places(labels: pd.Index, written: pd.Index) -> np.ndarray | None:
+    """Where each label is among those that were written, as it is or as R renames it. None if any is lost."""
+    for wanted, found in ((labels, written), (_as_r_names(labels), _as_r_names(written))):
+        if wanted.is_unique and sorted(wanted) == sorted(found):
+            return found.get_indexer(wanted)
+    return None
+
+
+def _as_r_names(labels: pd.Index) -> pd.Index:
+    """R's readers turn a column's punctuation into dots, and put an X before a leading digit. Both are left out."""
+    return pd.Index([re.sub(r"[\W_]", "", label).lstrip("X") for label in labels], object)
