@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 
 import genefill
+from genefill import validation
 from genefill.data.dataset import Dataset
+from genefill.data.priors import Network
 from genefill.io.related import with_related
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -79,6 +81,17 @@ def test_a_copy_with_rescaled_samples_is_refused_and_a_close_replicate_is_not():
         lined_up(first, first * rng.uniform(0.5, 2, (8, 1)))
 
 
+@pytest.mark.parametrize("part", [np.s_[:2, :], np.s_[:, :30]])
+def test_a_merged_table_with_a_few_of_the_inputs_lines_is_refused(part):
+    rng = np.random.default_rng(0)
+    levels = rng.normal(25, 2, (14, 300))
+    own, merged = ((levels + rng.normal(0, 0.1, levels.shape)).round(1) for _ in range(2))
+    assert lined_up(own, merged).known_columns.all()
+    merged[part] = own[part]
+    with pytest.raises(genefill.Refusal, match="would leak"):
+        lined_up(own, merged)
+
+
 def test_a_matrix_of_other_genes_is_refused():
     own, other = noisy_maps()
     with pytest.raises(genefill.Refusal, match="next to none of the matrix's labels"):
@@ -109,6 +122,26 @@ def test_a_replicate_with_the_same_holes_does_not_flatter_the_printed_error():
     fit = genefill.fit(own.mask(holes), **options)
     assert genefill.assess(own.mask(holes), **options).metrics["rmse"] > 0.9 * rmse(fit.estimate, own, holes)
     assert ((fit.lower <= own) & (own <= fit.upper)).to_numpy()[holes].mean() > 0.85
+
+
+def test_it_has_as_little_of_each_sort_of_held_out_entry_as_of_that_sort_of_hole():
+    own, replicate = noisy_maps()
+    scattered = holes_at_random(0.2)
+    scattered[:20] = scattered[:, :20] = False
+    own = own.mask(scattered)
+    own.iloc[:20] = own.iloc[:, :20] = np.nan
+    chain = Network.of(GENES[:-1], GENES[1:], np.ones(len(GENES) - 1))
+
+    def share_it_has(related, whole_genes):
+        problem = with_related(Dataset.of(own, priors={"chain": chain}), {"it": related}, {}).problem()
+        training, holdout = validation.hold_out(problem, whole_genes=whole_genes)
+        return np.isfinite(training.priors["it"].values[holdout.rows, holdout.columns]).mean()
+
+    with_the_same_holes = replicate.mask(scattered)
+    assert share_it_has(with_the_same_holes, whole_genes=False) == 0
+    assert share_it_has(with_the_same_holes, whole_genes=True) == 1
+    assert share_it_has(replicate.iloc[20:, 20:], whole_genes=False) == 1
+    assert share_it_has(replicate.iloc[20:, 20:], whole_genes=True) == 0
 
 
 def test_a_gene_that_only_the_related_file_has_is_predicted(cli):

@@ -61,6 +61,15 @@ class Related:
         values[self.shared][mask] = np.nan
         return replace(self, values=values)
 
+    def without_lines(self, rows: np.ndarray, columns: np.ndarray) -> Self:
+        """With no value at all in the rows and columns at these positions."""
+        if not len(rows) and not len(columns):
+            return self
+        values = self.values.copy()
+        values[rows] = np.nan
+        values[:, columns] = np.nan
+        return replace(self, values=values)
+
     # The rest is what any prior answers.
 
     @cached_property

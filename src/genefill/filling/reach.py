@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from genefill.data.dataset import Lines, Problem
-from genefill.data.related import Related
+from genefill.validation.related import known_to_priors
 
 
 class Unreached(NamedTuple):
@@ -27,14 +27,7 @@ class Unreached(NamedTuple):
 def unreached(problem: Problem) -> Unreached:
     empty = Lines(~problem.measured.rows, ~problem.measured.columns)
     rows_are_genes = problem.kind == "interactions"
-    known_rows = np.zeros(problem.shape[0], bool)
-    known_columns = np.zeros(problem.shape[1], bool)
-    for prior in problem.priors.values():
-        known_columns |= prior.covers(problem.columns)
-        if rows_are_genes:
-            known_rows |= prior.covers(problem.rows)
-        if isinstance(prior, Related):
-            known_rows |= prior.known_rows
+    known = known_to_priors(problem)
 
     blocks = problem.blocks
     between_blocks = ~blocks.within() & ~empty.entries()
@@ -43,7 +36,7 @@ def unreached(problem: Problem) -> Unreached:
         between_blocks &= ~_tied_to_blocks(problem, problem.columns, blocks.columns)[:, blocks.rows].T
         if rows_are_genes:
             between_blocks &= ~_tied_to_blocks(problem, problem.rows, blocks.rows)[:, blocks.columns]
-    return Unreached(Lines(empty.rows & ~known_rows, empty.columns & ~known_columns), between_blocks)
+    return Unreached(Lines(empty.rows & ~known.rows, empty.columns & ~known.columns), between_blocks)
 
 
 def _tied_to_blocks(problem: Problem, genes: pd.Index, block_of_gene: np.ndarray) -> np.ndarray:

@@ -34,6 +34,9 @@ SAME_RANKS = 0.999
 SAME_VALUES = 0.5
 """Two measurements don't share this much of their values to the last digit, unless there are few values to have."""
 
+FEWEST_IN_COPIED_LINE = 8
+"""Even close replicates, coarsely rounded, hardly ever agree in all of a line that has this many different values."""
+
 BYTES_PER_ENTRY = 100
 """It is held as it was read, lined up, standardised and smoothed, with the copies that those take."""
 
@@ -177,7 +180,11 @@ def _refuse_a_copy(related: Related, dataset: Dataset, name: str) -> None:
         return
     own = np.where(in_both, own, np.nan)
     other = np.where(in_both, other, np.nan)
-    if _share_values(own[in_both], other[in_both]) or _agreement_of_ranks(own, other) > SAME_RANKS:
+    if (
+        _share_values(own[in_both], other[in_both])
+        or max(_values_in_copied_rows(own, other), _values_in_copied_rows(own.T, other.T)) >= FEWEST_TO_COMPARE
+        or _agreement_of_ranks(own, other) > SAME_RANKS
+    ):
         raise Refusal(
             f"the related matrix {name} holds the input's own values, so it would leak those that are held out; "
             "give another measurement"
@@ -190,6 +197,13 @@ def _share_values(own: np.ndarray, other: np.ndarray) -> bool:
     by_chance = np.sum((counts / len(own)) ** 2)
     has_many_values = by_chance < SAME_VALUES / 10
     return bool(has_many_values and np.mean(own == other) > SAME_VALUES)
+
+
+def _values_in_copied_rows(own: np.ndarray, other: np.ndarray) -> int:
+    """A merged table has some of the input's samples or genes among others, so most of its values differ."""
+    is_same = ((own == other) | np.isnan(own)).all(axis=1)
+    different_values = pd.DataFrame(own[is_same]).nunique(axis="columns")
+    return int(different_values[different_values >= FEWEST_IN_COPIED_LINE].sum())
 
 
 def _agreement_of_ranks(own: np.ndarray, other: np.ndarray) -> float:

@@ -11,6 +11,7 @@ from genefill.data.related import Related
 from genefill.missingness import Holdout, Random, Thinning, split
 from genefill.support.errors import Refusal
 from genefill.support.randomness import generator
+from genefill.validation.related import as_patchy_as_in_the_holes
 
 TUNING_SHARE = 0.05
 """Enough to choose a setting by, and so little that the best setting for the rest suits the whole too."""
@@ -18,8 +19,6 @@ ENOUGH_ENTRIES = 200
 """A small matrix gives up more than the share asked for to reach this many, which judge an RMSE to about 5%."""
 LARGEST_SHARE = 0.2
 """It gives up no more than this, or what is left would be too unlike the whole."""
-NEGLIGIBLE_SHARE = 0.02
-"""A related matrix may have this much more of the held-out entries than of the holes, as chance alone gives it."""
 
 
 class Split(NamedTuple):
@@ -35,28 +34,8 @@ class Split(NamedTuple):
         priors = dict(problem.priors)
         for name, prior in priors.items():
             if isinstance(prior, Related):
-                priors[name] = _as_patchy_as_in_the_holes(prior, problem, holdout)
+                priors[name] = as_patchy_as_in_the_holes(prior, problem, training, holdout)
         return cls(replace(training, priors=priors), holdout)
-
-
-def _as_patchy_as_in_the_holes(related: Related, problem: Problem, holdout: Holdout) -> Related:
-    """A replicate often lacks what the matrix lacks. It must lack as many held-out entries, or they flatter it."""
-    holes = ~problem.observed & np.outer(
-        problem.measured.rows | related.known_rows, problem.measured.columns | related.known_columns
-    )
-    if problem.symmetric:
-        np.fill_diagonal(holes, False)
-    if not holes.any() or not len(holdout):
-        return related
-    has_value = np.isfinite(related.values[related.shared])
-    in_holes = has_value[holes].mean()
-    in_held_out = has_value[holdout.rows, holdout.columns].mean()
-    if in_holes >= in_held_out - NEGLIGIBLE_SHARE:
-        return related
-    is_dropped = generator(problem.seed, "related").random(len(holdout)) >= in_holes / in_held_out
-    mask = np.zeros(problem.shape, bool)
-    mask[holdout.rows[is_dropped], holdout.columns[is_dropped]] = True
-    return related.without(mask | mask.T if problem.symmetric else mask)
 
 
 def hold_out(
