@@ -68,7 +68,7 @@ def test_every_scorers_figures_have_axis_labels_a_title_and_a_key(pytestconfig):
             for name, draw in scorer.score(trial).figures.items():
                 figures[name] = drawn(draw)
                 check_explained(figures[name])
-    expected = "bounds degrees dispersion fit heat_map modules neighbourhood precision_recall tsne zeros"
+    expected = "bounds degrees dispersion fit heat_map modules neighbourhood precision_recall rounds tsne zeros"
     assert sorted(figures) == expected.split()
 
 
