@@ -144,6 +144,15 @@ def test_it_has_as_little_of_each_sort_of_held_out_entry_as_of_that_sort_of_hole
     assert share_it_has(replicate.iloc[20:, 20:], whole_genes=True) == 0
 
 
+def test_intervals_cover_genes_that_a_network_has_and_the_related_matrix_lacks():
+    own, replicate = noisy_maps(noise=0.2)
+    holes = np.zeros(own.shape, bool)
+    holes[:10] = holes[:, :10] = True
+    chain = pd.DataFrame({"a": GENES[:-1], "b": GENES[1:]})
+    fit = genefill.fit(own.mask(holes), related=[replicate.iloc[10:, 10:]], networks={"chain": chain})
+    assert ((fit.lower <= own) & (own <= fit.upper)).to_numpy()[holes].mean() > 0.8
+
+
 def test_a_gene_that_only_the_related_file_has_is_predicted(cli):
     own, replicate = noisy_maps()
     own.iloc[5:, 5:].to_csv("own.csv")

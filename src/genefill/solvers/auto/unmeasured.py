@@ -10,10 +10,11 @@ from genefill.data.dataset import Lines, Problem
 from genefill.numerics.scaling import Scaling
 from genefill.solvers.auto.calibration import Prediction
 from genefill.solvers.auto.prior_features import RowPriors, prior_features
-from genefill.solvers.auto.related import smoothed_by_name
+from genefill.solvers.auto.related import related_in, smoothed_by_name, without_related
 from genefill.solvers.auto.stack import Examples, Stack
 from genefill.support.errors import Refusal
 from genefill.support.randomness import generator
+from genefill.validation.related import known_to_priors
 
 FOLDS = 10
 """The measured rows are split into this many folds, so that each is predicted from nearly all the others."""
@@ -31,6 +32,29 @@ MOST_EXAMPLES = 300_000
 
 def fill_from_priors(problem: Problem, prediction: Prediction) -> None:
     """Write into a prediction the entries that no chain of observed ones reaches.
+
+    A stack that has learnt to lean on a related matrix is too sure of a gene that only a network knows. Such genes
+    get a stack of their own.
+    """
+    _fill_outside_blocks(problem, prediction)
+    if not related_in(problem):
+        return
+    with_networks = without_related(problem)
+    in_networks = known_to_priors(with_networks)
+    in_related = known_to_priors(replace(problem, priors=related_in(problem)))
+    only_in_networks = Lines(
+        ~problem.measured.rows & in_networks.rows & ~in_related.rows,
+        ~problem.measured.columns & in_networks.columns & ~in_related.columns,
+    ).entries()
+    if only_in_networks.any():
+        from_networks = Prediction(*(matrix.copy() for matrix in prediction))
+        _fill_outside_blocks(with_networks, from_networks)
+        for matrix, other in zip(prediction, from_networks, strict=True):
+            matrix[only_in_networks] = other[only_in_networks]
+
+
+def _fill_outside_blocks(problem: Problem, prediction: Prediction) -> None:
+    """Each block of observed entries predicts the lines outside it.
 
     As a rule the observed entries are one block, and those are the entries of empty lines. If there are several
     blocks, each in turn takes the lines of all others for empty, and the predictions are averaged.
