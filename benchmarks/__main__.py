@@ -31,6 +31,8 @@ TABLES = {
 def main(asked: list[str]) -> None:
     # The benchmarks run in a folder of their own, and must not write to the user's store.
     os.environ.pop("MLFLOW_TRACKING_URI", None)
+    # Times include compilation, which code kept from an earlier benchmark would hide. `release` has its own caches.
+    os.environ["GENEFILL_COMPILED"] = "off"
     if "GENEFILL_DATA" in os.environ:
         os.environ["GENEFILL_DATA"] = os.path.realpath(os.environ["GENEFILL_DATA"])
     with tempfile.TemporaryDirectory() as folder:

@@ -36,6 +36,18 @@ def real_data():
     return Path(os.environ["GENEFILL_DATA"])
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _shared_compiled_code(tmp_path_factory):
+    """All tests, and the processes that they start, share one cache of compiled code, which is not the user's."""
+    from genefill.support.compiled import VARIABLE, keep_compiled
+
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent
+    os.environ[VARIABLE] = str(folder / "compiled")
+    keep_compiled()
+
+
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

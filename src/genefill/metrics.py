@@ -1,6 +1,6 @@
 """Measures of how well predictions agree with the truth. A metric that is undefined is NaN.
 
-scikit-learn is slow to import, so the functions that need it import it when they are called.
+The two areas under curves agree with scikit-learn's, whose import would take longer than most solves.
 """
 
 from collections.abc import Container
@@ -96,15 +96,22 @@ def aupr(is_true: np.ndarray, scores: np.ndarray) -> float:
     """The area under the precision-recall curve, as average precision. The order of tied items doesn't matter."""
     if not is_true.any() or not np.isfinite(scores).all():
         return np.nan
-    from sklearn.metrics import average_precision_score
-
-    return float(average_precision_score(is_true, scores))
+    true_counts, false_counts = _counts_by_score(is_true, scores)
+    precisions = np.cumsum(true_counts) / np.cumsum(true_counts + false_counts)
+    return float(np.average(precisions, weights=true_counts))
 
 
 def auroc(is_true: np.ndarray, scores: np.ndarray) -> float:
     """The area under the ROC curve: the chance that a true item outranks a false one, with a tie as a half."""
     if is_true.all() or not is_true.any() or not np.isfinite(scores).all():
         return np.nan
-    from sklearn.metrics import roc_auc_score
+    true_counts, false_counts = _counts_by_score(is_true, scores)
+    true_above = np.cumsum(true_counts) - true_counts / 2
+    return float(np.average(true_above, weights=false_counts) / true_counts.sum())
 
-    return float(roc_auc_score(is_true, scores))
+
+def _counts_by_score(is_true: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of true and of false items at each distinct score, from the highest down."""
+    _, level_of_item, sizes = np.unique(scores, return_inverse=True, return_counts=True)
+    true_counts = np.bincount(level_of_item, weights=is_true)
+    return true_counts[::-1], (sizes - true_counts)[::-1]

@@ -156,3 +156,14 @@ def test_the_hub_of_a_star_is_between_all():
     table = Topology().score(trial).tables["degrees"]
     assert table.degree.tolist() == [5, 1, 1, 1, 1, 1]
     np.testing.assert_allclose(table.betweenness, [1, 0, 0, 0, 0, 0], atol=1e-9)
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 9])
+def test_areas_under_curves_agree_with_scikit_learn(decimals):
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
+    rng = np.random.default_rng(0)
+    is_true = rng.random(500) < 0.2
+    scores = (is_true + rng.normal(size=500)).round(decimals)
+    assert metrics.aupr(is_true, scores) == pytest.approx(average_precision_score(is_true, scores), rel=1e-12)
+    assert metrics.auroc(is_true, scores) == pytest.approx(roc_auc_score(is_true, scores), rel=1e-12)

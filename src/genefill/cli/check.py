@@ -9,6 +9,7 @@ from genefill.report.baseline import Baseline, ScoresByRun, Verdict, write_junit
 from genefill.runs.hydra.composer import Composer
 from genefill.runs.hydra.groups import PACKAGED_EXPERIMENTS
 from genefill.runs.sweeps.sweep import Sweep, sweep
+from genefill.support.compiled import keep_compiled
 from genefill.support.errors import Refusal
 
 
@@ -17,6 +18,7 @@ def main(options: Namespace) -> int:
     is_first_update = options.update and not path.exists()
     baseline = Baseline.of(runs={}, tolerances={}) if is_first_update else Baseline.read(path)
 
+    keep_compiled()
     result = _run_experiment(options)
     show_sweep(result)
     if options.update:

@@ -12,6 +12,7 @@ from genefill.io.links import Links
 from genefill.report import account
 from genefill.runs.completion import EXPERIMENT, Completion, Request, complete_file
 from genefill.support.braces import with_placeholders_quoted
+from genefill.support.compiled import keep_compiled
 from genefill.support.display import aligned, listed
 from genefill.support.errors import Refusal
 from genefill.support.options import Count, Finite, Seed, checked
@@ -22,6 +23,7 @@ MOST_FILES_LISTED = 8
 
 def main(options: Namespace) -> int:
     request = _request(options)
+    keep_compiled()
     print("\n".join(_account(request, complete_file(request, _write_page))))
     return 0
 

@@ -6,10 +6,12 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
 from genefill.cli.parser import build_parser, with_values_attached
 from genefill.support.errors import Refusal, exit_as_failure, one_line, stopping_on_sigterm
+from genefill.tracking.store_process import importing_beside
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 """At Python's default of 700, collecting garbage among the libraries' objects takes a fifth of a short run."""
@@ -33,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     _escape_what_the_console_lacks()
     options = _parse(sys.argv[1:] if arguments is None else arguments)
     try:
-        with stopping_on_sigterm(), exit_as_failure():
+        with stopping_on_sigterm(), exit_as_failure(), _preparing_store(options):
             return import_module(f"genefill.cli.{options.command}").main(options)
     except KeyboardInterrupt:
         print("genefill: interrupted", file=sys.stderr)
@@ -46,6 +48,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
             message += " (set GENEFILL_TRACEBACK=1 to see where)"
         print(message, file=sys.stderr)
         return REFUSED if isinstance(error, Refusal) else FAILED
+
+
+def _preparing_store(options: Namespace) -> AbstractContextManager[None]:
+    """`complete` always records a run, so MLflow's import can start before any other."""
+    return importing_beside() if options.command == "complete" else nullcontext()
 
 
 def _escape_what_the_console_lacks() -> None:

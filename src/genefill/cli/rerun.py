@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from genefill.cli.run import show_run
 from genefill.runs.rerun.differences import Differences
 from genefill.runs.rerun.repeat import Repeat
+from genefill.support.compiled import keep_compiled
 from genefill.support.display import aligned, listed
 from genefill.tracking.lookup import FoundRun
 
@@ -20,6 +21,7 @@ def main(options: Namespace) -> int:
         print(f"note: {note}")
     print(flush=True)
 
+    keep_compiled()
     result, differences = repeat.run()
     show_run(result)
     print()

@@ -4,12 +4,15 @@ import shlex
 import sys
 from argparse import Namespace
 from collections import Counter
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from genefill.cli.show_config import as_yaml
 from genefill.runs.hydra.composer import Composer, Plan
+from genefill.support.compiled import keep_compiled
 from genefill.support.display import aligned, number
 from genefill.support.errors import Refusal
+from genefill.tracking.store_process import importing_beside
 
 if TYPE_CHECKING:
     from genefill.runs.pipeline import Result
@@ -24,10 +27,17 @@ def main(options: Namespace) -> int:
         return _show_config(plan)
     if plan.is_sweep:
         return _run_sweep(plan)
+    return _run_one(plan)
 
-    from genefill.runs.pipeline import execute
 
-    show_run(execute(plan.jobs[0], plan.resume))
+def _run_one(plan: Plan) -> int:
+    job = plan.jobs[0]
+    # A run with a time limit has a process of its own, which imports MLflow anyway.
+    with importing_beside() if job.time_limit is None else nullcontext():
+        from genefill.runs.pipeline import execute
+
+        keep_compiled()
+        show_run(execute(job, plan.resume))
     return 0
 
 
@@ -43,6 +53,7 @@ def _run_sweep(plan: Plan) -> int:
 
     for note in plan.notes:
         print(f"note: {note}")
+    keep_compiled()
     result = sweep(plan)
     show_sweep(result)
     leaderboard = _publish_leaderboard(result)

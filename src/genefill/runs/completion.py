@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -34,9 +34,9 @@ from genefill.solvers.selection.solver import Holes, for_holes
 from genefill.solvers.wrappers.scaled import on_scale, scale_of
 from genefill.support.errors import Refusal
 from genefill.support.options import build
-
-if TYPE_CHECKING:
-    from genefill.tracking.recording import Recording
+from genefill.tracking.errors import ExperimentDeleted, StoreError
+from genefill.tracking.recording import Recording
+from genefill.tracking.store_process import open_store
 
 EXPERIMENT = "complete"
 """The MLflow experiment that fills are recorded in."""
@@ -256,16 +256,13 @@ def _check_flags(request: Request, solver: Solver, source: Input, destination: D
 def _open_recording() -> tuple[Recording, str]:
     """With its experiment's name. If the user has deleted that experiment, its successor is "complete_2", and so on.
 
-    A store that can't be used doesn't stop the fill. MLflow is slow to import, so that waits until now.
+    A store that can't be used doesn't stop the fill.
     """
-    from genefill.tracking.recording import Recording
-    from genefill.tracking.store import ExperimentDeleted, Store, StoreError
-
     experiment = EXPERIMENT
     successors = (f"{EXPERIMENT}_{number}" for number in count(2))
     while True:
         try:
-            return Recording(Store(None, experiment)), experiment
+            return Recording(open_store(None, experiment)), experiment
         except ExperimentDeleted:
             experiment = next(successors)
         except StoreError as error:

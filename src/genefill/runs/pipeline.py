@@ -20,6 +20,7 @@ from genefill.missingness import Holdout, Nothing, Pattern, hide
 from genefill.runs import provenance, run_folder
 from genefill.runs.job import Job, new_folder
 from genefill.runs.plugins import Outside, outside_of
+from genefill.runs.reuse import send_unsent
 from genefill.runs.version import code_checksum_with, fingerprint, priors_checksum, run_key, version_tags
 from genefill.scoring.base import Printed, Scorer, Scores, Trial
 from genefill.scoring.selection import select, truths_read
@@ -29,9 +30,10 @@ from genefill.solvers.wrappers.scaled import scale_of
 from genefill.support.errors import ProgramFailed, Refusal, exit_as_failure
 from genefill.support.options import build
 from genefill.tracking import tag_names
+from genefill.tracking.recording import Recording
+from genefill.tracking.store_process import open_store
 
 if TYPE_CHECKING:
-    from genefill.tracking.recording import Recording
     from genefill.tracking.store import Store
 
 Writers = dict[str, Callable[[Path], None]]
@@ -111,10 +113,9 @@ def execute(job: Job, resume: bool = False) -> Result:
         return _execute_here(job, resume)
 
     from genefill.runs.time_limit import run_within_limit, stop_runner
-    from genefill.tracking.store import Store
 
     # Making a new store is no part of the run, and one that was stopped half made would be of no use.
-    Store(job.uri, job.experiment)
+    open_store(job.uri, job.experiment)
     try:
         return run_within_limit(job, tags_of(job), _execute_here, job, resume)
     finally:
@@ -122,7 +123,7 @@ def execute(job: Job, resume: bool = False) -> Result:
 
 
 def _execute_here(job: Job, resume: bool) -> Result:
-    """Whatever can be refused is refused before MLflow, which is slow, is imported.
+    """Whatever can be refused is refused before the store, which is slow, is opened.
 
     With `resume`, the results that a lost store never got are sent, if they are this job's, in place of a new solve.
     """
@@ -130,10 +131,7 @@ def _execute_here(job: Job, resume: bool) -> Result:
     setup = set_up(job)
     problem, holdout = setup.hidden()
 
-    from genefill.tracking.recording import Recording
-    from genefill.tracking.store import Store
-
-    store = Store(job.uri, job.experiment)
+    store = open_store(job.uri, job.experiment)
     store.close_orphans()
     recording = Recording(store)
     folder = new_folder(job.experiment, job.name, job.outputs)
@@ -150,13 +148,11 @@ def _execute_here(job: Job, resume: bool) -> Result:
 
 
 def _sent_from_disk(setup: Setup, store: Store, experiment_folder: Path, key: str) -> Result | None:
-    from genefill.runs.reuse import send_unsent
-
     sent = send_unsent(store, experiment_folder, [key], parent=None)
     if not sent:
         return None
     run_id, folder = sent.popitem()
-    params = store.client.get_run(run_id).data.params
+    params = store.params_of(run_id)
     chosen = {name.removeprefix("chosen."): text for name, text in params.items() if name.startswith("chosen.")}
     notes = ["an earlier attempt left these results on disk, so they were uploaded and not computed again"]
     return Result(setup.job.title, str(setup.dataset), run_id, folder, run_folder.metrics_in(folder), chosen, notes)

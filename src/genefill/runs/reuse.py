@@ -3,11 +3,14 @@
 import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from genefill.runs.version import keys_that_serve
 from genefill.tracking import tag_names, unsent
 from genefill.tracking.recording import Recording
-from genefill.tracking.store import Store, StoredRun
+
+if TYPE_CHECKING:
+    from genefill.tracking.store import Store, StoredRun
 
 MOST_SEARCHES = 400
 """Each setting gets a search that fetches only its own runs. This many take as long as fetching 5,000 runs."""

@@ -15,6 +15,7 @@ from typing import Any
 from joblib.externals.loky.backend import get_context
 
 from genefill.runs.job import Job
+from genefill.support.compiled import keep_compiled
 from genefill.support.errors import Refusal, exit_as_failure, one_line
 from genefill.support.programs import kill_with_descendants
 from genefill.tracking import tag_names
@@ -152,6 +153,7 @@ def _serve(connection: Connection) -> None:
     # Being a daemon gets it ended at its parent's exit, but would also forbid a solver to start processes.
     multiprocessing.current_process().daemon = False
     import_module("genefill.runs.pipeline")
+    keep_compiled()
     with suppress(EOFError, ConnectionError, KeyboardInterrupt), Path(os.devnull).open("w") as nowhere:
         while True:
             seconds, function, arguments = connection.recv()

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import psutil
 
+HEARTBEAT_SECONDS = 30
+"""The time between a sweep's heartbeats, each of which is one write to the store."""
+
 START_TOLERANCE_SECONDS = 2
 """How far two readings of one process's start may differ. The boot time is in whole seconds, and both are rounded."""
 

@@ -1,22 +1,22 @@
 """One run in a store, from its start to its end or its failure."""
 
-import json
 import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
-from mlflow.exceptions import MlflowException
 
 from genefill.support.errors import one_line, stopping_on_sigterm
 from genefill.tracking import markdown, tag_names, unsent
-from genefill.tracking.processes import this_process
-from genefill.tracking.store import HEARTBEAT_SECONDS, Store, StoreError, talking_to
+from genefill.tracking.errors import StoreError
+from genefill.tracking.processes import HEARTBEAT_SECONDS, this_process
+
+if TYPE_CHECKING:
+    from genefill.tracking.store import Store
 
 FORMAT = "1"
 """The version of what a run holds. docs/runs.md describes it."""
@@ -46,7 +46,7 @@ class Recording:
     """
 
     def __init__(self, store: Store | StoreError) -> None:
-        self._store = store if isinstance(store, Store) else None
+        self._store = None if isinstance(store, StoreError) else store
         self.lost = store if isinstance(store, StoreError) else None
         self.run_id = ""
         self._is_open = False
@@ -131,25 +131,15 @@ class Recording:
         self._transcript.metrics += points
         self._transcript.params |= params
         self._transcript.tags |= tags
-        now_ms = int(time.time() * 1000)
-        metric_batch = [_metric(name, value, now_ms, step) for name, value, step in points]
-        param_batch = [Param(_valid_key(name), value[:LONGEST_PARAMETER]) for name, value in params.items()]
-        tag_batch = [RunTag(_valid_key(name), value) for name, value in tags.items()]
-        self._send(lambda store: store.client.log_batch(self.run_id, metric_batch, param_batch, tag_batch))
+        valid_points = [(_valid_key(name), _finite_or_nan(value), step) for name, value, step in points]
+        valid_params = {_valid_key(name): value[:LONGEST_PARAMETER] for name, value in params.items()}
+        valid_tags = {_valid_key(name): value for name, value in tags.items()}
+        self._send(lambda store: store.log_batch(self.run_id, valid_points, valid_params, valid_tags))
 
     def log_dataset(self, name: str, checksum: str) -> None:
         """Fill the dashboard's Dataset column."""
         self._transcript.dataset = (name, checksum)
-        dataset = Dataset(name[:LONGEST_NAME], checksum[:DIGEST_DIGITS], "code", json.dumps({"tags": {}}))
-
-        def send_dataset(store: Store) -> None:
-            try:
-                store.client.log_inputs(self.run_id, [DatasetInput(dataset)])
-            except MlflowException:
-                # Two workers may both find the dataset new, and the second to add it fails. Now it is there.
-                store.client.log_inputs(self.run_id, [DatasetInput(dataset)])
-
-        self._send(send_dataset)
+        self._send(lambda store: store.log_dataset(self.run_id, name[:LONGEST_NAME], checksum[:DIGEST_DIGITS]))
 
     def log_notes(self, notes: Sequence[str]) -> None:
         """Show the notes as the run's description."""
@@ -162,13 +152,13 @@ class Recording:
 
         def send_files(store: Store) -> None:
             for path in paths:
-                store.attach(self.run_id, path, folder)
+                store.attach(self.run_id, path.absolute(), folder)
 
         self._send(send_files)
 
     def tag_of(self, run_id: str, key: str) -> str | None:
         """A tag of any run in the store. It is None if the run lacks it, or if the store is lost."""
-        return self._send(lambda store: store.client.get_run(run_id).data.tags.get(key))
+        return self._send(lambda store: store.tags_of(run_id).get(key))
 
     @contextmanager
     def beating(self) -> Iterator[None]:
@@ -187,29 +177,25 @@ class Recording:
             stop.set()
 
     def _create(self, name: str, tags: Mapping[str, str]) -> None:
-        run = self._send(
-            lambda store: store.client.create_run(store.experiment_id, tags=dict(tags), run_name=name[:LONGEST_NAME])
-        )
-        self.run_id = run.info.run_id if run else ""
+        self.run_id = self._send(lambda store: store.create_run(name[:LONGEST_NAME], dict(tags))) or ""
 
     def _reopen(self, run_id: str, tags: Mapping[str, str]) -> None:
         self.run_id = run_id
         self.log(tags=tags)
-        self._send(lambda store: store.client.update_run(run_id, "RUNNING"))
+        self._send(lambda store: store.reopen(run_id))
 
     def _send_heartbeat(self) -> None:
         """A beat that is missed leaves no gap in the record, so it doesn't count as losing the store."""
         if self._store:
-            with suppress(StoreError), talking_to(self._store.uri):
-                self._store.client.set_tag(self.run_id, tag_names.HEARTBEAT, time.time())
+            with suppress(StoreError):
+                self._store.set_tag(self.run_id, tag_names.HEARTBEAT, str(time.time()))
 
     def _send[Answer](self, request: Callable[[Store], Answer]) -> Answer | None:
         """Make the request, unless the store is lost. If it fails, the store is lost from then on."""
         if self._store is None or self.lost:
             return None
         try:
-            with talking_to(self._store.uri):
-                return request(self._store)
+            return request(self._store)
         except StoreError as error:
             self.lost = error
             return None
@@ -234,10 +220,9 @@ def _logged_steps(step_count: int) -> list[int]:
     return np.unique(steps).tolist()
 
 
-def _metric(name: str, value: float, timestamp_ms: int, step: int) -> Metric:
-    # MLflow would store infinity as 1.8e308, which looks like a score.
-    stored_value = float(value) if np.isfinite(value) else np.nan
-    return Metric(_valid_key(name), stored_value, timestamp_ms, step)
+def _finite_or_nan(value: float) -> float:
+    """MLflow would store infinity as 1.8e308, which looks like a score."""
+    return float(value) if np.isfinite(value) else np.nan
 
 
 def _valid_key(name: str) -> str:

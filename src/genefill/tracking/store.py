@@ -1,23 +1,22 @@
 """An MLflow experiment: open it safely, search it, and close the runs that died in it."""
 
+import json
 import os
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, cast
 
 import requests
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Experiment, Run
+from mlflow.entities import Dataset, DatasetInput, Experiment, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 
-from genefill.support.errors import Refusal, one_line, unknown
+from genefill.support.errors import unknown
 from genefill.tracking import location, processes, tag_names
-
-HEARTBEAT_SECONDS = 30
-"""The time between a sweep's heartbeats, each of which is one write to the store."""
+from genefill.tracking.errors import ExperimentDeleted, StoreError, talking_to
 
 SILENT_BEATS = 6
 """A sweep on another machine counts as dead when it has missed this many heartbeats. A short outage misses fewer."""
@@ -28,37 +27,11 @@ HEALTH_TIMEOUT_SECONDS = 8
 PAGE_SIZE = 1000
 """The runs that one search returns. It is MLflow's default."""
 
-LONGEST_QUOTED_ERROR = 200
-"""Characters of a store's error that a message quotes. SQLAlchemy's errors go on to give the whole statement."""
-
 LONGEST_CAUSE = 2000
 """Characters of a failure's cause that are kept, which is well within MLflow's limit on a tag."""
 
 type StoredRun = Run
 """A run as it is read back: `info` has its id, status and times, and `data` its params, metrics and tags."""
-
-
-class StoreError(Refusal):
-    """The store can't be reached, read or written."""
-
-
-class ExperimentDeleted(StoreError):
-    """MLflow keeps a deleted experiment's name taken until the store is purged."""
-
-
-@contextmanager
-def talking_to(uri: str) -> Iterator[None]:
-    """Turn any error in the block into a `StoreError` that names the store and shows no password."""
-    try:
-        yield
-    except Refusal:
-        raise
-    except Exception as error:  # MLflow passes on the errors of SQLAlchemy, requests and the file system.
-        place = location.shown(uri)
-        cause = location.without_secret(one_line(error), uri)[:LONGEST_QUOTED_ERROR]
-        # A traceback would print the first error as it is.
-        origin = None if location.has_secret(uri) else error
-        raise StoreError(f"can't use the MLflow store at {place} ({cause})") from origin
 
 
 def connect(uri: str, *, create: bool) -> MlflowClient:
@@ -128,6 +101,43 @@ class Store:
                 if not page_token:
                     return runs
 
+    def create_run(self, name: str, tags: dict[str, str]) -> str:
+        """Gives the new run's id."""
+        with talking_to(self.uri):
+            return self.client.create_run(self.experiment_id, tags=tags, run_name=name).info.run_id
+
+    def reopen(self, run_id: str) -> None:
+        with talking_to(self.uri):
+            self.client.update_run(run_id, "RUNNING")
+
+    def log_batch(
+        self, run_id: str, points: Sequence[tuple[str, float, int]], params: dict[str, str], tags: dict[str, str]
+    ) -> None:
+        """Each of the `points` is a metric's name, value and step."""
+        now_ms = int(time.time() * 1000)
+        metric_batch = [Metric(name, value, now_ms, step) for name, value, step in points]
+        param_batch = [Param(name, value) for name, value in params.items()]
+        tag_batch = [RunTag(name, value) for name, value in tags.items()]
+        with talking_to(self.uri):
+            self.client.log_batch(run_id, metric_batch, param_batch, tag_batch)
+
+    def log_dataset(self, run_id: str, name: str, digest: str) -> None:
+        inputs = [DatasetInput(Dataset(name, digest, "code", json.dumps({"tags": {}})))]
+        with talking_to(self.uri):
+            try:
+                self.client.log_inputs(run_id, inputs)
+            except MlflowException:
+                # Two workers may both find the dataset new, and the second to add it fails. Now it is there.
+                self.client.log_inputs(run_id, inputs)
+
+    def tags_of(self, run_id: str) -> dict[str, str]:
+        with talking_to(self.uri):
+            return self.client.get_run(run_id).data.tags
+
+    def params_of(self, run_id: str) -> dict[str, str]:
+        with talking_to(self.uri):
+            return self.client.get_run(run_id).data.params
+
     def attach(self, run_id: str, path: Path, folder: str | None = None) -> None:
         """Copy a file to a run's artifacts."""
         with talking_to(self.uri):
@@ -185,5 +195,5 @@ def _seems_alive(run: StoredRun) -> bool | None:
     alive = processes.is_alive(tags.get(tag_names.OWNER, ""))
     if alive is None and tag_names.HEARTBEAT in tags:
         silent_seconds = time.time() - float(tags[tag_names.HEARTBEAT])
-        return silent_seconds < SILENT_BEATS * HEARTBEAT_SECONDS
+        return silent_seconds < SILENT_BEATS * processes.HEARTBEAT_SECONDS
     return alive

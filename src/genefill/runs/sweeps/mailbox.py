@@ -12,9 +12,10 @@ from typing import Any
 
 from genefill.io.results import atomically
 from genefill.runs.sweeps.worker import Outcome, Task, work
+from genefill.support.compiled import keep_compiled
 from genefill.support.errors import stopping_on_sigterm
 from genefill.tracking import location
-from genefill.tracking.processes import is_alive
+from genefill.tracking.processes import is_alive, this_process
 
 POLL_SECONDS = 0.5
 """How often the folder is listed for new outcomes, and jobs are asked whether they have ended."""
@@ -59,6 +60,9 @@ class Mailbox:
         # The leader was killed, and its pool would otherwise go on through the whole queue.
         if is_alive(task.leader) is False:
             os._exit(1)
+        # With one job at a time, joblib works in the leader, which may be a Python caller's process.
+        if task.leader != this_process():
+            keep_compiled()
         self._file(number, "begun").touch()
         # submitit would ignore the signal with which a job is cancelled.
         with suppress(KeyboardInterrupt), stopping_on_sigterm(), atomically(self._file(number, "done")) as unfinished:
