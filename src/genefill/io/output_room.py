@@ -10,7 +10,7 @@ from genefill.support.resources import require_disk, require_memory
 
 WORKBOOK_BYTES_PER_ENTRY = 800
 WORKBOOK_SHEETS = 4
-"""XlsxWriter keeps a Python object for each cell, which takes this much over this many sheets."""
+"""Each cell is a Python object, and the writer has a copy of it, which takes this much over this many sheets."""
 TABLE_BYTES_PER_ENTRY = 40
 """The matrix, its mask and its interval, and one copy while each is written."""
 

@@ -1,13 +1,14 @@
 """Write matrices as the sheets of a workbook, each in the layout of the table that it came from."""
 
-import io
-import math
 import re
 from collections.abc import Mapping
+from itertools import product
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from genefill.io.cells import Rows, are_mostly_values, as_number, is_number
 from genefill.io.output_columns import Column, header_rows, hole_mark, laid_out
@@ -19,6 +20,12 @@ WORKSHEET_ROWS = 1_048_575
 WORKSHEET_COLUMNS = 16_384
 """Excel's limit on columns."""
 
+LONGEST_TEXT = 32_767
+"""Excel's limit on the characters in a cell. Longer text is cut there."""
+
+_COMPRESSION_LEVEL = 2
+"""The usual level of 6 takes twice as long, for a file that is hardly smaller."""
+
 _IMPUTED_STYLE = {"bg_color": "#FFF2CC", "italic": True}
 """How a filled cell looks in a workbook: pale yellow, and in italics for print without colour."""
 
@@ -26,42 +33,39 @@ _is_plain_number = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][+-]?\d{1,2})?",
 """Whether a worksheet keeps all that a cell says if it is stored as a number. An id such as 007 would not."""
 
 
-class _ExactFloat(float):
-    """A float that is formatted in full. XlsxWriter would round to 16 digits, and some numbers need 17."""
-
-    def __format__(self, _: str) -> str:
-        return float.__repr__(self)
-
-
 def write_workbook(path: Path, table: Table, sheets: Mapping[str, np.ndarray]) -> None:
-    """A sheet for each matrix. On the first, the cells that the matrix `imputed` marks are coloured."""
-    import xlsxwriter
+    """A sheet for each matrix. On the first, the cells that the matrix `imputed` marks are coloured.
 
-    contents = io.BytesIO()
-    with xlsxwriter.Workbook(contents, {"in_memory": True}) as book:
-        imputed_style = book.add_format(_IMPUTED_STYLE)
-        for number, (title, values) in enumerate(sheets.items()):
-            columns = laid_out(table, values)
-            marks = None
-            if number == 0 and "imputed" in sheets:
-                marks = laid_out(table, sheets["imputed"])
-            sheet = book.add_worksheet(title)
-            first_row = _write_rows(sheet, 0, [*table.preamble, *header_rows(table, columns)])
-            _write_body(sheet, first_row, _typed_cells(table, columns, hole_mark(table, title)), marks, imputed_style)
-            _write_rows(sheet, first_row + len(columns[0].cells), table.footer)
-    path.write_bytes(contents.getbuffer())
+    xlsxturbo writes each number with all its digits, and each `str` as a string, which is never a formula.
+    """
+    import xlsxturbo
 
-
-def _write_rows(sheet: Any, first_row: int, rows: Rows) -> int:
-    """Gives the number of the next row."""
-    for row, cells in enumerate(rows, first_row):
-        for place, cell in enumerate(cells):
-            sheet.write_string(row, place, cell)
-    return first_row + len(rows)
+    contents: list[tuple[pd.DataFrame, str, Any]] = []
+    for number, (title, values) in enumerate(sheets.items()):
+        columns = laid_out(table, values)
+        top_rows = [*table.preamble, *header_rows(table, columns)]
+        body = _typed_cells(table, columns, hole_mark(table, title))
+        options = {}
+        if number == 0 and "imputed" in sheets:
+            options["cells"] = _coloured_cells(body, laid_out(table, sheets["imputed"]), len(top_rows))
+        contents.append((_whole_sheet(top_rows, body, table.footer), title, options))
+    with path.open("wb") as file:
+        xlsxturbo.dfs_to_xlsx(contents, file, header=False, compression_level=_COMPRESSION_LEVEL)
 
 
-def _typed_cells(table: Table, columns: list[Column], hole: str) -> list[list[str | float]]:
-    """Each column's cells as a worksheet should hold them. Numeric annotations become numbers, and labels never do."""
+def _whole_sheet(top_rows: Rows, body: np.ndarray, footer: Rows) -> pd.DataFrame:
+    """The rows may differ in length. An empty cell is None."""
+    footer_start = len(top_rows) + len(body)
+    width = max([body.shape[1], *map(len, top_rows), *map(len, footer)])
+    cells = np.full((footer_start + len(footer), width), None, object)
+    cells[len(top_rows) : footer_start, : body.shape[1]] = body
+    for row, texts in [*enumerate(top_rows), *enumerate(footer, footer_start)]:
+        cells[row, : len(texts)] = [text[:LONGEST_TEXT] for text in texts]
+    return pd.DataFrame(cells, dtype=object, copy=False)
+
+
+def _typed_cells(table: Table, columns: list[Column], hole: str) -> np.ndarray:
+    """The cells as a worksheet should hold them. Numeric annotations become numbers, and labels never do."""
     label_places = {table.label_place}
     if table.pairs is not None:
         label_places = {table.pairs.columns.get_loc(name) for side in table.ends for name in side}
@@ -69,25 +73,25 @@ def _typed_cells(table: Table, columns: list[Column], hole: str) -> list[list[st
 
     def number_if_one(cell: str) -> str | float:
         number = cell.replace(",", ".") if table.decimal == "," else cell
-        return float(number) if _is_plain_number(number) else cell
+        return float(number) if _is_plain_number(number) else cell[:LONGEST_TEXT]
 
-    typed = []
-    for place, column in enumerate(columns):
-        cells = column.cells.tolist()
-        if column.cells.dtype != object:
-            cells = [hole_cell if math.isnan(cell) else cell for cell in cells]
+    typed = np.empty((len(columns[0].cells), len(columns)), object, order="F")
+    for place, (_, cells) in enumerate(columns):
+        if cells.dtype != object:
+            typed[:, place] = cells
+            typed[np.isnan(cells), place] = hole_cell
         elif place not in label_places and are_mostly_values([cell for cell in cells if cell]):
-            cells = [number_if_one(cell) for cell in cells]
-        typed.append(cells)
+            typed[:, place] = [number_if_one(cell) for cell in cells]
+        else:
+            typed[:, place] = [cell[:LONGEST_TEXT] for cell in cells]
     return typed
 
 
-def _write_body(sheet: Any, first_row: int, columns: list[list], marks: list[Column] | None, style: Any) -> None:
-    """Text is written as a string, so that it is never a formula. The numbers that `marks` marks get the `style`."""
-    for row, cells in enumerate(zip(*columns, strict=True)):
-        for place, cell in enumerate(cells):
-            if not isinstance(cell, str):
-                is_marked = marks is not None and marks[place].cells[row] == 1
-                sheet.write_number(first_row + row, place, _ExactFloat(cell), style if is_marked else None)
-            elif cell:
-                sheet.write_string(first_row + row, place, cell)
+def _coloured_cells(body: np.ndarray, marks: list[Column], first_row: int) -> dict[str, dict[str, Any]]:
+    """The value and the style of each cell that `marks` marks, by an address such as B7."""
+    column_letters = ("".join(letters) for count in (1, 2, 3) for letters in product(ascii_uppercase, repeat=count))
+    coloured = {}
+    for cells, mark, letters in zip(body.T, marks, column_letters, strict=False):
+        for row in np.flatnonzero(mark.cells == 1).tolist():
+            coloured[f"{letters}{first_row + row + 1}"] = {"value": cells[row], "format": _IMPUTED_STYLE}
+    return coloured
