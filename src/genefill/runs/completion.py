@@ -34,6 +34,7 @@ from genefill.solvers.selection.solver import Holes, for_holes
 from genefill.solvers.wrappers.scaled import on_scale, scale_of
 from genefill.support.errors import Refusal
 from genefill.support.options import build
+from genefill.support.progress import clock
 from genefill.tracking.errors import ExperimentDeleted, StoreError
 from genefill.tracking.recording import Recording
 from genefill.tracking.store_process import open_store
@@ -124,7 +125,8 @@ def complete_file(request: Request, write_page: Callable[[Request, Completion, P
         recording.log(params={"dataset": dataset, "solver": {"name": request.solver, **settings}, "seed": request.seed})
         recording.log_dataset(request.file.path.name, plan.source.dataset.checksum)
 
-        filling = fill(plan.solver, with_note_on_form(plan.source, request.form), plan.mode, request.seed)
+        with clock("filling"):
+            filling = fill(plan.solver, with_note_on_form(plan.source, request.form), plan.mode, request.seed)
         writers: Writers = {}
         if plan.mode.fills_holes:
             completed = Completed(plan.source, filling.values, filling.fit, plan.intervals, request.form, plan.genes)
@@ -160,7 +162,8 @@ def complete_file(request: Request, write_page: Callable[[Request, Completion, P
         )
         if request.report:
             writers[request.report] = partial(write_page, request, done)
-        write_all(writers)
+        with clock("writing"):
+            write_all(writers)
     return replace(done, written=list(writers), run_id=recording.run_id, not_recorded=str(recording.lost or ""))
 
 

@@ -1,8 +1,9 @@
 """Progress bars, which appear only once work has proved long."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from tqdm import tqdm
@@ -16,13 +17,56 @@ TERMINAL_REFRESH_SECONDS = 0.2
 LOG_REFRESH_SECONDS = 30
 """The time between redrawings in a log file. Each one stays in the file, so they are rare."""
 
+TICK_SECONDS = 0.5
+"""A bar is redrawn this often even within one long step, so that its clock runs."""
+
+UP_TO_A_LIMIT = "{desc}: {n} of at most {total} steps [{elapsed}, at most about {remaining} left]"
+"""The line of a loop that may stop early."""
+
 
 def progress[T](items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
-    """The items, with a bar if on a terminal. Most loops stop well short of their limit, so `total` is optional."""
+    """The items, with a bar and the time left if on a terminal.
+
+    Give `total` if the loop runs to its end. Without it, the length of the items, if they have one, is only a limit.
+    """
     if not _on_terminal():
         return items
-    # tqdm would take a sequence's length as the total, and `iter` hides that length.
-    return tqdm(iter(items), desc=label, total=total, unit=" steps", delay=QUIET_SECONDS, leave=False)
+    if total is None and isinstance(items, Sized):
+        return _counted(items, desc=label, total=len(items), bar_format=UP_TO_A_LIMIT)
+    return _counted(items, desc=label, total=total, unit=" steps")
+
+
+def _counted[T](items: Iterable[T], **appearance: Any) -> Iterator[T]:
+    with _ticking(**appearance) as counter:
+        for item in items:
+            yield item
+            counter.update()
+
+
+@contextmanager
+def clock(label: str) -> Iterator[None]:
+    """Show the time that the block has taken, if on a terminal. The bars of its loops appear below that."""
+    with _ticking(desc=label, bar_format="{desc}: {elapsed}") if _on_terminal() else nullcontext():
+        yield
+
+
+@contextmanager
+def _ticking(**appearance: Any) -> Iterator[tqdm]:
+    stop = threading.Event()
+
+    def tick() -> None:
+        while not stop.wait(TICK_SECONDS):
+            counter.update(0)
+
+    # With no smoothing, the time left comes from the mean rate, which the ticks don't disturb.
+    with tqdm(delay=QUIET_SECONDS, leave=False, miniters=0, smoothing=0, **appearance) as counter:
+        ticker = threading.Thread(target=tick, daemon=True)
+        ticker.start()
+        try:
+            yield counter
+        finally:
+            stop.set()
+            ticker.join()
 
 
 @contextmanager
