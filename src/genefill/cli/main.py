@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
+from genefill.cli.importing import importing_libraries
 from genefill.cli.parser import build_parser, with_values_attached
 from genefill.support.errors import Refusal, exit_as_failure, one_line, stopping_on_sigterm
 from genefill.tracking.store_process import importing_beside
@@ -36,7 +37,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parse(sys.argv[1:] if arguments is None else arguments)
     try:
         with stopping_on_sigterm(), exit_as_failure(), _preparing_store(options):
-            return import_module(f"genefill.cli.{options.command}").main(options)
+            with importing_libraries():
+                command = import_module(f"genefill.cli.{options.command}")
+            return command.main(options)
     except KeyboardInterrupt:
         print("genefill: interrupted", file=sys.stderr)
         return INTERRUPTED

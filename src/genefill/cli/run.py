@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
+from genefill.cli.importing import importing_libraries
 from genefill.cli.show_config import as_yaml
 from genefill.runs.hydra.composer import Composer, Plan
 from genefill.support.compiled import keep_compiled
@@ -34,7 +35,8 @@ def _run_one(plan: Plan) -> int:
     job = plan.jobs[0]
     # A run with a time limit has a process of its own, which imports MLflow anyway.
     with importing_beside() if job.time_limit is None else nullcontext():
-        from genefill.runs.pipeline import execute
+        with importing_libraries():
+            from genefill.runs.pipeline import execute
 
         keep_compiled()
         show_run(execute(job, plan.resume))
@@ -49,7 +51,8 @@ def _show_config(plan: Plan) -> int:
 
 
 def _run_sweep(plan: Plan) -> int:
-    from genefill.runs.sweeps.sweep import sweep
+    with importing_libraries():
+        from genefill.runs.sweeps.sweep import sweep
 
     for note in plan.notes:
         print(f"note: {note}")
