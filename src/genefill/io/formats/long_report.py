@@ -66,7 +66,7 @@ class LongFormat:
         run = _heading(header, self.runs)
         records, footer = _records(header)
 
-        cells = pa.chunked_array([pa.array(records[quantity].to_numpy(object), pa.string())])
+        cells = pa.chunked_array(records[quantity]).cast(pa.string())
         hole_words = tuple(word for word in (*HOLE_WORDS, *options.missing) if not is_number(word))
         numbers, decimal = Numerals(sheet.separator, hole_words, REMEDY).parse(
             cells, lambda record: f"{sheet.name}, {records[label].iloc[record]} in {records[run].iloc[record]}"
@@ -119,10 +119,12 @@ class LongFormat:
         """The labels that have only the records of decoys or contaminants."""
         foreign = np.zeros(len(records), bool)
         if header.has(*self.proteins):
-            foreign |= are_tagged(records[_heading(header, self.proteins)])
+            # A report repeats each protein for every run and peptide.
+            protein_of_record, proteins = pd.factorize(records[_heading(header, self.proteins)])
+            foreign |= are_tagged(proteins)[protein_of_record]
         if header.has(self.decoy_flag):
             foreign |= are_raised(records[_heading(header, (self.decoy_flag,))])
-        return pd.Series(foreign).groupby(records[label].to_numpy(object), sort=False).all().to_numpy()
+        return pd.Series(foreign).groupby(records[label], sort=False).all().to_numpy()
 
 
 def _heading(header: ToolHeader, choices: tuple[str, ...]) -> str:
@@ -149,8 +151,8 @@ def _as_matrix(labels: pd.Series, runs: pd.Series, numbers: np.ndarray, where: s
     lacks_run = (runs == "").to_numpy(bool)
     if lacks_run.any():
         raise Refusal(f"{where}: record {lacks_run.argmax() + 1} has no {runs.name}")
-    rows, row_labels = pd.factorize(labels.to_numpy(object))
-    columns, run_labels = pd.factorize(runs.to_numpy(object))
+    rows, row_labels = pd.factorize(labels)
+    columns, run_labels = pd.factorize(runs)
     if len(row_labels) * len(run_labels) > MOST_CELLS:
         raise Refusal(f"{where} spans {len(row_labels):,} × {len(run_labels):,}, past the limit of {MOST_CELLS:,}")
 
