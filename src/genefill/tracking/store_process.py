@@ -128,7 +128,7 @@ def serve() -> None:
     from genefill.tracking.store import Store
 
     import_module("mlflow.store.tracking.sqlalchemy_store")  # MLflow would leave this until a database is opened.
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), answers:
         while True:
             request, arguments = pickle.load(sys.stdin.buffer)
             try:
