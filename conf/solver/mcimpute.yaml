@@ -3,4 +3,4 @@ variant: nuclear
 rank: null
 min_reads: 3
 min_cells: 3
-drift: 0.08
+drift: 0.3

@@ -26,7 +26,7 @@ from genefill.support.randomness import generator
 
 RANKS = (1, 2, 4, 8, 16, 32, 64)
 """The ranks that the factorisation tries in turn. They double, since each one costs a whole fit."""
-DENSE_COPIES = 5
+DENSE_COPIES = 6
 """The arrays of the data's size that a step holds at once."""
 GRAM_COPIES = 6
 """The square arrays along the short side that an eigendecomposition and its use hold at once."""
@@ -53,8 +53,8 @@ class McImpute:
         rank: Of U·V. ``None`` chooses it on held-out entries.
         min_reads, min_cells: Genes that don't have this many reads in this many cells pass through unchanged.
             They apply to counts alone.
-        drift: The nuclear variant keeps B's singular vectors until the thresholds since add up to this share of
-            its median singular value. 0 finds them anew at every step.
+        drift: The nuclear variant takes several steps as one, while their thresholds add up to at most this share of
+            Y's root-mean-square singular value. 0 takes each step on its own.
 
     Example:
         >>> import genefill
@@ -65,7 +65,7 @@ class McImpute:
     Reference: Mongia, Sengupta and Majumdar, Front Genet 10, 2019. Its cooling schedule stops far from the
     optimum. That is what keeps silent genes near zero, so the schedule is kept.
 
-    Unlike the paper, singular vectors come from a float32 Gram matrix, and are reused as `drift` allows.
+    Unlike the paper, singular vectors come from a float32 Gram matrix, and steps are merged as `drift` allows.
     And a block of zeros whose cells are otherwise like the rest is taken to be unmeasured: X starts there from the
     genes' means, and the cells' library sizes allow for it. From 0, the schedule would end with it still near 0.
     """
@@ -74,7 +74,7 @@ class McImpute:
     rank: Count | None = None
     min_reads: NonNegative = 3
     min_cells: Annotated[int, Field(ge=0)] = 3
-    drift: NonNegative = 0.08
+    drift: NonNegative = 0.3
 
     kinds = ("counts", *REAL_VALUED)
     outputs = ("estimate",)
