@@ -87,3 +87,16 @@ def test_log_ratios_come_back_in_their_units_and_unbound_genes_are_still_filled(
     assert not modules[:, 200:].any()
     # Each of the 200 bound genes has an up part and a down part.
     assert fit.module_threshold == pytest.approx(1 / np.sqrt(400))
+
+
+def test_a_first_fit_to_the_strong_columns_ends_as_low_as_a_fit_to_all(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.exponential(size=(20, 3)) @ rng.exponential(size=(3, 600)) + rng.random((20, 600))
+    options = {"solver": "nnscb", "rank": 3, "background_weight": 0, "restarts": 1, "tolerance": 1e-5}
+    whole = genefill.fit(x, **options)
+    monkeypatch.setattr("genefill.solvers.nnscb.restarts.FEWEST_ENTRIES", 0)
+    monkeypatch.setattr("genefill.solvers.nnscb.restarts.FEWEST_STRONG", 100)
+    staged = genefill.fit(x, **options)
+    assert staged.history[0] < whole.history[0]
+    assert staged.history[-1] == pytest.approx(whole.history[-1], rel=1e-3)
+    assert staged.history[-1] == pytest.approx(np.sum((x - staged.estimate) ** 2) / 2, rel=1e-3)

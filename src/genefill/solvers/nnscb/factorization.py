@@ -13,11 +13,13 @@ from genefill.solvers.nnscb.co_binding import CoBinding
 
 UPDATES_PER_STEP = 5
 """Updates in one compiled call. A single one may be refused, so convergence is judged over several."""
+LOADING_PASSES = 2
+"""Passes over A in an update. They share their two products with S, which cost far more than a pass does."""
 FIRST_MOMENTUM = 0.5
 """The share of the last move by which the next is extrapolated. It starts low, since the first moves are long."""
 MOST_MOMENTUM = 0.9
 """What the momentum tends to while moves keep lowering the objective. At 1 the moves would never die down."""
-MOMENTUM_GROWTH = 0.1
+MOMENTUM_GROWTH = 0.25
 """After a move that helps, the momentum goes this share of the way to the most. It rises slower than it falls."""
 MOMENTUM_DECAY = 0.7
 """After a move that doesn't help, the momentum has overshot, and is multiplied by this."""
@@ -49,9 +51,13 @@ class Factorization(NamedTuple):
 
 
 class _Objective(NamedTuple):
-    """What defines the objective: X with NaN in its holes, K or ``None`` for K = 0, and λ."""
+    """What defines the objective: X with NaN in its holes, K or ``None`` for K = 0, and λ.
+
+    If X has no holes, `sum_of_squares` is ‖X‖², and otherwise ``None``. Without holes an update never forms AS.
+    """
 
     data: Any
+    sum_of_squares: Any
     co_binding: CoBinding | None
     weight: Any
 
@@ -62,6 +68,13 @@ class _Point(NamedTuple):
     loadings: Any
     modules: Any
     smoothed: Any
+
+
+class _Products(NamedTuple):
+    """SSᵀ and SXᵀ, which are all that the loss needs to know of S."""
+
+    gram: Any
+    with_data: Any
 
 
 class _State(NamedTuple):
@@ -80,17 +93,20 @@ def factorize(
     tolerance: float,
     max_steps: int,
     fixed_loadings: bool = False,
+    modules: np.ndarray | None = None,
 ) -> Factorization:
-    """Fit all restarts together, each from S = 0.
+    """Fit all restarts together.
 
     Args:
         starts: Each restart's first Aᵀ: restarts × modules × samples, with rows of unit norm.
         fixed_loadings: Keep A as it starts, and fit S alone.
+        modules: Each restart's first S. ``None`` is 0.
     """
     restarts, rank, _ = starts.shape
-    modules = np.zeros((restarts, rank, data.shape[1]), np.float32)
+    if modules is None:
+        modules = np.zeros((restarts, rank, data.shape[1]), np.float32)
     # Without K the product SK stays 0, and a single zero that broadcasts stands for it.
-    smoothed = np.zeros((restarts, 1, 1), np.float32) if co_binding is None else modules
+    smoothed = np.zeros((restarts, 1, 1), np.float32) if co_binding is None else _smoothed(co_binding, modules)
     start = _Point(starts, modules, smoothed)
     states = _State(
         best=start,
@@ -98,7 +114,8 @@ def factorize(
         objective=np.full(restarts, np.inf, np.float32),
         momentum=np.full(restarts, FIRST_MOMENTUM, np.float32),
     )
-    objective = jax.device_put(_Objective(data, co_binding, np.float32(weight)))
+    sum_of_squares = None if np.isnan(data).any() else np.sum(data**2)
+    objective = jax.device_put(_Objective(data, sum_of_squares, co_binding, np.float32(weight)))
     result = iterate(partial(_step, objective, fixed_loadings), states, tolerance=tolerance, max_steps=max_steps)
     return Factorization(
         loadings=starts if fixed_loadings else np.asarray(result.state.best.loadings),
@@ -109,11 +126,21 @@ def factorize(
     )
 
 
+@jax.jit
+def _smoothed(co_binding: CoBinding, modules: jax.Array) -> jax.Array:
+    """Each restart's SK."""
+    return jax.lax.map(co_binding.smooth, modules)
+
+
 @partial(jax.jit, static_argnames="fixed_loadings")
 def _step(objective: _Objective, fixed_loadings: bool, states: _State) -> tuple[_State, jax.Array, jax.Array]:
     """Several updates of every restart. It also gives their mean objective, and the largest relative fall."""
-    update_all = jax.vmap(partial(_update, objective, fixed_loadings))
-    after = jax.lax.fori_loop(0, UPDATES_PER_STEP, lambda _, states: update_all(states), states)
+
+    def update_several_times(state: _State) -> _State:
+        return jax.lax.fori_loop(0, UPDATES_PER_STEP, lambda _, state: _update(objective, fixed_loadings, state), state)
+
+    # One restart at a time stays in the cache, and batched products are slower than plain ones.
+    after = jax.lax.map(update_several_times, states)
     fall = (states.objective - after.objective) / (after.objective + OBJECTIVE_FLOOR * objective.data.size)
     return after, after.objective.mean(), fall.max()
 
@@ -122,16 +149,19 @@ def _update(objective: _Objective, fixed_loadings: bool, state: _State) -> _Stat
     """One pass over S and A, from a point that is extrapolated beyond the best one."""
     best = state.best
     ahead = jax.tree.map(lambda new, old: new + state.momentum * (new - old), best, state.previous)
-    # Filling the holes from the best point gives a loss that majorises the one on the observed entries.
-    filled = jnp.where(jnp.isnan(objective.data), best.loadings.T @ best.modules, objective.data)
+    filled = objective.data
+    if objective.sum_of_squares is None:
+        # Filling the holes from the best point gives a loss that majorises the one on the observed entries.
+        filled = jnp.where(jnp.isnan(objective.data), best.loadings.T @ best.modules, objective.data)
     ahead = ahead._replace(loadings=_to_nonnegative_unit(ahead.loadings, fallback=best.loadings))
 
     moved = ahead._replace(modules=_updated_modules(objective, filled, ahead))
+    products = _Products(gram=moved.modules @ moved.modules.T, with_data=moved.modules @ filled.T)
     if not fixed_loadings:
-        moved = moved._replace(loadings=_updated_loadings(filled, moved))
+        moved = moved._replace(loadings=_updated_loadings(moved.loadings, products))
     if objective.co_binding is not None:
         moved = moved._replace(smoothed=objective.co_binding.smooth(moved.modules))
-    return _accept_if_better(state, moved, _evaluate(objective, moved))
+    return _accept_if_better(state, moved, _evaluate(objective, moved, products))
 
 
 def _updated_modules(objective: _Objective, filled: jax.Array, point: _Point) -> jax.Array:
@@ -147,29 +177,31 @@ def _updated_modules(objective: _Objective, filled: jax.Array, point: _Point) ->
     return _coordinate_descent(point.modules, point.loadings @ point.loadings.T, linear_term, update_row)
 
 
-def _updated_loadings(filled: jax.Array, point: _Point) -> jax.Array:
+def _updated_loadings(loadings: jax.Array, products: _Products) -> jax.Array:
     """Each column of A in turn becomes the nonnegative unit vector that fits best."""
 
     def update_row(row: jax.Array, negative_gradient: jax.Array, curvature: jax.Array) -> jax.Array:
         return _to_nonnegative_unit(curvature * row + negative_gradient, fallback=row)
 
-    return _coordinate_descent(point.loadings, point.modules @ point.modules.T, point.modules @ filled.T, update_row)
+    return _coordinate_descent(loadings, products.gram, products.with_data, update_row, LOADING_PASSES)
 
 
 def _coordinate_descent(
-    rows: jax.Array, gram: jax.Array, linear_term: jax.Array, update_row: Callable[..., jax.Array]
+    rows: jax.Array, gram: jax.Array, linear_term: jax.Array, update_row: Callable[..., jax.Array], passes: int = 1
 ) -> jax.Array:
-    """One pass over the rows R of a quadratic whose gradient is ``gram @ R − linear_term``.
+    """Passes over the rows R of a quadratic whose gradient is ``gram @ R − linear_term``.
 
     Args:
         update_row: Takes a row, its negative gradient and its entry on the diagonal of `gram`, and gives the new row.
     """
 
-    def update(k: jax.Array, rows: jax.Array) -> jax.Array:
-        negative_gradient = linear_term[k] - gram[k] @ rows
+    def update(count: jax.Array, rows: jax.Array) -> jax.Array:
+        k = count % len(rows)
+        # On a CPU, asking for the highest precision makes this product six times slower, and no more precise.
+        negative_gradient = linear_term[k] - jnp.matmul(gram[k], rows, precision="default")
         return rows.at[k].set(update_row(rows[k], negative_gradient, gram[k, k]))
 
-    return jax.lax.fori_loop(0, len(rows), update, rows)
+    return jax.lax.fori_loop(0, passes * len(rows), update, rows)
 
 
 def _to_nonnegative_unit(rows: jax.Array, fallback: jax.Array) -> jax.Array:
@@ -179,10 +211,16 @@ def _to_nonnegative_unit(rows: jax.Array, fallback: jax.Array) -> jax.Array:
     return jnp.where(norms > SMALLEST_NORM, rows / jnp.maximum(norms, SMALLEST_NORM), fallback)
 
 
-def _evaluate(objective: _Objective, point: _Point) -> jax.Array:
-    residuals = jnp.where(jnp.isnan(objective.data), 0, objective.data - point.loadings.T @ point.modules)
+def _evaluate(objective: _Objective, point: _Point, products: _Products) -> jax.Array:
+    if objective.sum_of_squares is None:
+        residuals = jnp.where(jnp.isnan(objective.data), 0, objective.data - point.loadings.T @ point.modules)
+        squared_error = jnp.sum(residuals**2)
+    else:
+        # ‖X − AS‖² = ‖X‖² − 2⟨Aᵀ, SXᵀ⟩ + ⟨Aᵀ, SSᵀAᵀ⟩, which rounding can take below 0 if the fit is exact.
+        explained = jnp.sum(point.loadings * (2 * products.with_data - products.gram @ point.loadings))
+        squared_error = jnp.maximum(objective.sum_of_squares - explained, 0)
     penalty = jnp.sum(point.modules * (point.modules - point.smoothed))
-    return (jnp.sum(residuals**2) + objective.weight * penalty) / 2
+    return (squared_error + objective.weight * penalty) / 2
 
 
 def _accept_if_better(state: _State, moved: _Point, value: jax.Array) -> _State:

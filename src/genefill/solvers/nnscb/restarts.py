@@ -4,6 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+FEWEST_ENTRIES = 500_000
+"""A smaller matrix is fitted whole at once, since a first fit to a part saves less than it takes to compile."""
+STRONG_SHARE = 0.2
+"""The share of the columns in that first fit. Ratios have long tails, so these hold most of the sum of squares."""
+FEWEST_STRONG = 500
+"""The first fit has at least this many columns, so that there are several for each module."""
 CANDIDATES = 8
 """Profiles that are drawn for each module's start, so that one outlying gene seldom takes a module."""
 DRAW_EXPONENT = 3
@@ -16,6 +22,17 @@ LEAST_UNEXPLAINED = 1e-12
 """A floor on a profile's unexplained sum of squares, so that there is one to draw when all are explained."""
 SMALLEST_NORM = 1e-20
 """A guard against division by zero."""
+
+
+def strong_columns(data: np.ndarray) -> np.ndarray:
+    """Which columns the restarts are fitted to first: those with the largest sums of squares, or all."""
+    columns = data.shape[1]
+    if data.size < FEWEST_ENTRIES:
+        return np.ones(columns, bool)
+    count = max(FEWEST_STRONG, int(STRONG_SHARE * columns))
+    strong = np.zeros(columns, bool)
+    strong[np.argsort(-np.nansum(data**2, axis=0), kind="stable")[:count]] = True
+    return strong
 
 
 def starting_loadings(data: np.ndarray, restarts: int, rank: int, rng: np.random.Generator) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Literal, NamedTuple
 
@@ -18,7 +19,7 @@ from genefill.solvers.base import REAL_VALUED
 from genefill.solvers.nnscb.co_binding import CoBinding
 from genefill.solvers.nnscb.factorization import Factorization, factorize
 from genefill.solvers.nnscb.parts import Parts, up_less_down
-from genefill.solvers.nnscb.restarts import consensus, starting_loadings
+from genefill.solvers.nnscb.restarts import consensus, starting_loadings, strong_columns
 from genefill.solvers.wrappers.profiles import fit_as_profiles
 from genefill.support.options import Count, NonNegative, Positive
 from genefill.support.randomness import generator
@@ -149,11 +150,19 @@ class NNSCB:
         data = parts.matrix(genes)
 
         rank = min(rank, *problem.shape)
-        starts = starting_loadings(data, self.restarts, rank, rng)
+        strong = strong_columns(data)
+        starts = starting_loadings(data[:, strong], self.restarts, rank, rng)
         if padded_rank > rank:
             starts = np.pad(starts, ((0, 0), (0, padded_rank - rank), (0, 0)))
-        restarts = factorize(data, starts, co_binding, weight, tolerance=self.tolerance, max_steps=self.max_steps)
-        return _Learnt(parts, genes, data, restarts)
+        fit = partial(factorize, tolerance=self.tolerance, max_steps=self.max_steps)
+        if strong.all():
+            return _Learnt(parts, genes, data, fit(data, starts, co_binding, weight))
+
+        # Most steps go to finding the loadings, and the strong columns nearly settle those at a fraction of the cost.
+        rough = fit(data[:, strong], starts, None, 0)
+        modules = np.zeros((*starts.shape[:2], data.shape[1]), np.float32)
+        modules[:, :, strong] = rough.modules
+        return _Learnt(parts, genes, data, fit(data, rough.loadings, co_binding, weight, modules=modules))
 
     def _background(self, problem: Problem) -> tuple[np.ndarray, CoBinding | None]:
         """Which genes to learn the modules on, and K among them."""
