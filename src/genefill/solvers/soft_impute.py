@@ -24,6 +24,10 @@ from genefill.support.randomness import generator
 
 FIRST_WIDTH = 128
 """The number of singular vectors followed at first. It grows by half when the rank comes near it."""
+NARROW_SHARE = 0.25
+"""For a given penalty, no more than this share of the singular vectors is followed at first."""
+NARROW_FROM = 256
+"""A shorter side than this doesn't start narrow, since it would save less than compiling a second width costs."""
 WIDEN_AT = 0.92
 """The rank is near the width at this share of it. The spare vectors show that no larger singular value is missed."""
 FOLLOW_ALL_AT = 0.7
@@ -205,7 +209,9 @@ class _Completion:
 
     def start_for(self, penalty: float) -> _State:
         """A start for a penalty. Steps are as short as it is small, so a small one is reached in stages."""
-        state = self._zero_state()
+        short_side = len(self.data)
+        narrow_width = int(NARROW_SHARE * short_side) if short_side >= NARROW_FROM else FIRST_WIDTH
+        state = self._zero_state(min(narrow_width, FIRST_WIDTH))
         stage_penalty = self.norm / EASY_RANGE
         while stage_penalty > 2 * penalty:
             state = self.minimize(state, stage_penalty, STAGE_TOLERANCE, STEPS_PER_PENALTY).state
@@ -221,7 +227,7 @@ class _Completion:
         """Solutions for falling penalties from the second singular value, each started from the last."""
         # No singular value exceeds the norm, so steps at that penalty leave Z at zero and only find the spectrum.
         ceiling = self.norm or 1.0
-        state = self.minimize(self._zero_state(), ceiling, PATH_TOLERANCE, max_steps=2).state
+        state = self.minimize(self._zero_state(FIRST_WIDTH), ceiling, PATH_TOLERANCE, max_steps=2).state
         top_two = np.asarray(state.values, np.float64)[:2] * self.scaling.spread
         first_penalty = max(top_two[-1], top_two[0] / EASY_RANGE) or ceiling
 
@@ -245,7 +251,7 @@ class _Completion:
             state, objective, residual = _step(data, threshold, state)
             width = len(state.right)
             if width < self.max_width and self.rank(state, penalty) > WIDEN_AT * width:
-                return self._widened(state, width + width // 2), objective, np.inf
+                return self._widened(state, max(width + width // 2, FIRST_WIDTH)), objective, np.inf
             return state, objective, residual
 
         def in_precision(array: Any) -> Any:
@@ -271,7 +277,7 @@ class _Completion:
             self._device_copies[dtype] = jax.device_put(np.ascontiguousarray(self.data, dtype))
         return self._device_copies[dtype]
 
-    def _zero_state(self) -> _State:
+    def _zero_state(self, width: int) -> _State:
         zeros = np.zeros(self.data.shape, np.float32)
         without_vectors = _State(
             current=zeros,
@@ -280,7 +286,7 @@ class _Completion:
             values=np.empty(0, np.float32),
             momentum_steps=np.zeros((), np.float32),
         )
-        return self._widened(without_vectors, FIRST_WIDTH)
+        return self._widened(without_vectors, width)
 
     def _widened(self, state: _State, width: int) -> _State:
         short_side = len(self.data)
