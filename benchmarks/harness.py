@@ -106,10 +106,16 @@ def verdict(holds: bool) -> str:
     return "yes" if holds else "**no**"
 
 
+def speed(speed_up: float) -> str:
+    if speed_up < 1:
+        return f"{1 / speed_up:.1f}× slower"
+    return f"{speed_up:.1f}× faster"
+
+
 def faster(what: str, ours: float, peer: str, theirs: float, target: float | None = None, as_good: bool = True) -> Row:
     """A row for "at least `target` times as fast". It holds only if the result is `as_good` too."""
     speed_up = theirs / ours
-    row = [what, duration(ours), peer, duration(theirs), f"{speed_up:.1f}× faster"]
+    row = [what, duration(ours), peer, duration(theirs), speed(speed_up)]
     if target is None:
         return [*row, "", ""]
     return [*row, f"≥ {target:g}×", verdict(speed_up >= target and as_good)]

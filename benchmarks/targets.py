@@ -7,7 +7,6 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +27,10 @@ from genefill.solvers.lp_slgn.engines import Programs
 from genefill.solvers.registry import named_solver
 
 PENALTY = 25
-"""Soft-Impute's λ, which is near the best one on both maps."""
+"""Soft-Impute's λ, which is near the best one on the published maps."""
+
+SMALL_MAP_GENES = 320
+"""The small map is this many of the plasma membrane map's genes, drawn at random."""
 
 OBJECTIVE_TOLERANCE = 1e-4
 """A Soft-Impute fit counts as solved if its objective is within this share of the optimum."""
@@ -50,6 +52,12 @@ LP_TOLERANCE = 1e-5
 
 MOST_DESCENT_RATIO = 60
 """NG-MC's plain gradient descent is stopped once it has taken this many times as long as genefill."""
+
+SQUARE_CELLS = 1000
+"""In this many of pbmc3k's cells, about as many genes pass McImpute's filter."""
+
+NMF_SEEDS = range(3)
+"""NNSCB's error and time depend on its start, so they are averaged over these seeds."""
 
 CVXPY_GENES = 20
 """The genes that the loop over cvxpy is timed on."""
@@ -84,8 +92,14 @@ def _soft_impute_in_r(values: np.ndarray, mode: str, threshold: float, penalties
 
 def _fastest_run_in_r(values: np.ndarray, goal: float) -> _RunInR:
     """R at its best: the fastest mode and threshold that bring the objective below `goal`."""
-    runs = [_soft_impute_in_r(values, mode, threshold, [PENALTY]) for mode, threshold in product(R_MODES, R_THRESHOLDS)]
-    return min((run for run in runs if run.objective < goal), key=lambda run: run.seconds)
+    good_runs = []
+    for mode in R_MODES:
+        for threshold in R_THRESHOLDS:
+            run = _soft_impute_in_r(values, mode, threshold, [PENALTY])
+            if run.objective < goal:
+                good_runs.append(run)
+                break
+    return min(good_runs, key=lambda run: run.seconds)
 
 
 def _time_first_fit(values: np.ndarray) -> float:
@@ -93,12 +107,23 @@ def _time_first_fit(values: np.ndarray) -> float:
 
 
 def soft_impute() -> Iterator[Row]:
+    plasma = _map_with_holes("plasma").values
+    genes = np.sort(np.random.default_rng(0).choice(len(plasma), SMALL_MAP_GENES, replace=False))
+    yield from _soft_impute_on(f"{SMALL_MAP_GENES} genes of plasma", plasma[np.ix_(genes, genes)])
     for study in ("esp", "chromosome"):
-        yield from _soft_impute_on(study)
+        yield from _soft_impute_on(study, np.array(_map_with_holes(study).values))
 
 
-def _soft_impute_on(study: str) -> Iterator[Row]:
-    values = np.array(_map_with_holes(study).values)
+def fancyimpute() -> Iterator[Row]:
+    for study in ("esp", "chromosome"):
+        values = np.array(_map_with_holes(study).values)
+        ours = best(partial(genefill.fit, values, penalty=PENALTY, center=False), repeats=10)
+        np.save("x.npy", values)
+        (theirs,) = peers.run_python("run_fancyimpute.py", "x.npy", PENALTY)
+        yield faster(f"Soft-Impute, {study}, λ = {PENALTY}", ours, "fancyimpute's SoftImpute", theirs)
+
+
+def _soft_impute_on(study: str, values: np.ndarray) -> Iterator[Row]:
     fit = partial(genefill.fit, values, penalty=PENALTY, center=False)
     estimate = fit().estimate
     objective = np.nansum((values - estimate) ** 2) / 2 + PENALTY * np.linalg.norm(estimate, "nuc")
@@ -110,10 +135,6 @@ def _soft_impute_on(study: str) -> Iterator[Row]:
     ours = best(fit, repeats=10)
     what = f"Soft-Impute, {study}, λ = {PENALTY}"
     yield faster(what, ours, r_name, in_r.seconds, target=10, as_good=objective < goal)
-
-    np.save("x.npy", values)
-    (fancyimpute_seconds,) = peers.run_python("run_fancyimpute.py", "x.npy", PENALTY)
-    yield faster("the same", ours, "fancyimpute", fancyimpute_seconds)
     yield faster("the same, first call", isolated(_time_first_fit, values).result, r_name, in_r.seconds)
     yield _tuned_soft_impute(study, values, in_r)
 
@@ -131,7 +152,10 @@ def _tuned_soft_impute(study: str, values: np.ndarray, fastest_in_r: _RunInR) ->
 
 
 def ngmc() -> Iterator[Row]:
-    """The peer is the paper's gradient descent, which runs until it reaches genefill's objective."""
+    """The peer is this project's own transcription of the paper's gradient descent, in tests/reference.
+
+    It runs until it reaches genefill's objective. If it is stopped first, the ratio is only that cap on its time.
+    """
     from reference.ngmc import descent
 
     problem = _map_with_holes("chromosome")
@@ -151,9 +175,9 @@ def ngmc() -> Iterator[Row]:
         if objective <= goal or theirs > MOST_DESCENT_RATIO * ours:
             break
 
-    peer = "Algorithm 1 in NumPy"
+    peer = "our own NumPy loop of the paper's Algorithm 1"
     if objective > goal:
-        peer += f", stopped {objective / goal - 1:.1%} short"
+        peer += f", cut off at {MOST_DESCENT_RATIO}× genefill's time, {objective / goal - 1:.1%} above its objective"
     yield faster("NG-MC, chromosome, one fit", ours, peer, theirs, target=10)
 
 
@@ -167,22 +191,36 @@ def knn() -> Iterator[Row]:
 
 
 def mcimpute() -> Iterator[Row]:
-    """The two results are compared on the zeros, as log-normalised counts."""
+    for study in ("jurkat", "usoskin", "deng"):
+        yield _mcimpute_on(study, SingleCells(study).load().values)
+
+
+def mcimpute_square() -> Iterator[Row]:
+    """A matrix that is nearly square is the hardest to match. On all cells, the peer would take half an hour."""
+    rng = np.random.default_rng(0)
+    pbmc3k = SingleCells("pbmc3k").load().values
+    cells = np.sort(rng.choice(pbmc3k.shape[0], SQUARE_CELLS, replace=False))
+    yield _mcimpute_on(f"{SQUARE_CELLS:,} cells of pbmc3k", pbmc3k[cells])
+
+
+def _mcimpute_on(name: str, counts: sparse.csr_array) -> Row:
+    """The peer is this project's own transcription of the paper, in tests/reference, and not the authors' program.
+
+    The two results are compared on the zeros, as log-normalised counts.
+    """
     from reference import mcimpute as reference
 
-    targets = {"jurkat": None, "usoskin": 10, "deng": 10}
-    for study, target in targets.items():
-        counts = SingleCells(study).load().values
-        log_counts, kept_genes, factors = reference.logged(counts.toarray())
-        theirs, expected = once(partial(reference.nuclear, log_counts))
+    log_counts, kept_genes, factors = reference.prepare(counts.toarray())
+    theirs, expected = once(partial(reference.nuclear, log_counts))
 
-        fit = partial(genefill.fit, counts, solver="mcimpute")
-        log_estimate = np.log2(1 + np.asarray(fit().estimate)[:, kept_genes] / factors)
-        zeros = log_counts == 0
-        difference = np.linalg.norm((log_estimate - expected)[zeros]) / np.linalg.norm(expected[zeros])
-        ours = best(fit, repeats=2)
-        what = f"McImpute, {study} (differs by {difference:.2%})"
-        yield faster(what, ours, "float64 SVDs", theirs, target, as_good=difference < RESULT_TOLERANCE)
+    fit = partial(genefill.fit, counts, solver="mcimpute")
+    log_estimate = np.log2(1 + np.asarray(fit().estimate)[:, kept_genes] / factors)
+    zeros = log_counts == 0
+    difference = np.linalg.norm((log_estimate - expected)[zeros]) / np.linalg.norm(expected[zeros])
+    ours = best(fit, repeats=2)
+    what = f"McImpute, {name} (differs by {difference:.2%})"
+    peer = "our own loop of float64 SVDs"
+    return faster(what, ours, peer, theirs, target=20, as_good=difference < RESULT_TOLERANCE)
 
 
 def magic() -> Iterator[Row]:
@@ -211,13 +249,18 @@ def nnscb() -> Iterator[Row]:
         theirs, model = once(lambda: NMF(50, max_iter=200, random_state=0).fit(parts))
 
     fit = partial(genefill.fit, log_ratios, solver="nnscb", log_base=2, rank=50, restarts=1)
-    error = fit(background_weight=0).diagnostics["relative_error"] * np.linalg.norm(parts)
-    excess_error = error / model.reconstruction_err_ - 1
-    without_binding = best(lambda: fit(background_weight=0))
-    what = f"NNSCB, Gasch × Lee, λ = 0 (error {excess_error:+.1%})"
-    yield faster(what, without_binding, "scikit-learn NMF", theirs, target=4, as_good=excess_error < RESULT_TOLERANCE)
+    errors = [fit(background_weight=0, seed=seed).diagnostics["relative_error"] for seed in NMF_SEEDS]
+    excess_error = np.mean(errors) * np.linalg.norm(parts) / model.reconstruction_err_ - 1
 
-    with_binding = best(lambda: fit(binding=binding))
+    def mean_time(**options: object) -> float:
+        return np.mean([best(partial(fit, seed=seed, **options), repeats=2) for seed in NMF_SEEDS])
+
+    without_binding = mean_time(background_weight=0)
+    what = f"NNSCB, Gasch × Lee, λ = 0 (error {excess_error:+.1%})"
+    peer = "scikit-learn NMF, 200 iterations"
+    yield faster(what, without_binding, peer, theirs, target=10, as_good=excess_error < RESULT_TOLERANCE)
+
+    with_binding = mean_time(binding=binding)
     yield within("NNSCB with binding data", with_binding, "itself without", without_binding, limit=2)
 
 
@@ -244,13 +287,13 @@ def _lp_slgn_on(values: np.ndarray, highspy_target: float, cvxpy_target: float |
     theirs, expected = once(partial(objectives, values, bound=1))
     same_optimum = abs(fit().diagnostics["summed_objective"] - expected.sum()) < LP_TOLERANCE
     what = f"LP-SLGN, {genes:,} genes × {samples}"
-    yield faster(what, ours, "warm highspy loop", theirs, highspy_target, as_good=same_optimum)
+    yield faster(what, ours, "our own warm-started loop over highspy", theirs, highspy_target, as_good=same_optimum)
 
     if cvxpy_target is not None:
         programs = Programs("cvxpy", positive=False)
         solve_sample = partial(programs.solve, values, values[:, :CVXPY_GENES], np.arange(CVXPY_GENES), [1])
         theirs = best(solve_sample, repeats=2) * genes / CVXPY_GENES
-        yield faster("the same", ours, f"cvxpy loop, from {CVXPY_GENES} genes", theirs, cvxpy_target)
+        yield faster("the same", ours, f"our own loop over cvxpy, from {CVXPY_GENES} genes", theirs, cvxpy_target)
 
 
 def ensemble() -> Iterator[Row]:
@@ -266,7 +309,8 @@ def ensemble() -> Iterator[Row]:
 
     theirs = once(fit_forests).seconds * values.shape[1] / FOREST_GENES
     ours = best(lambda: genefill.fit(values, solver="lp_slgn_ensemble"), repeats=2)
-    yield faster("LP-SLGN ensemble, DREAM4", ours, f"GENIE3's forests, from {FOREST_GENES} genes", theirs, target=1)
+    peer = f"GENIE3's method on scikit-learn's forests, from {FOREST_GENES} genes"
+    yield faster("LP-SLGN ensemble, DREAM4", ours, peer, theirs, target=1)
 
 
 def auto() -> Iterator[Row]:
@@ -310,5 +354,19 @@ def expression() -> Iterator[Row]:
 
 CASES = {
     case.__name__: case
-    for case in (soft_impute, ngmc, knn, mcimpute, magic, nnscb, lp_slgn, ensemble, auto, low_holes, expression)
+    for case in (
+        soft_impute,
+        fancyimpute,
+        ngmc,
+        knn,
+        mcimpute,
+        mcimpute_square,
+        magic,
+        nnscb,
+        lp_slgn,
+        ensemble,
+        auto,
+        low_holes,
+        expression,
+    )
 }
