@@ -24,10 +24,10 @@ from genefill.support.randomness import generator
 
 FIRST_WIDTH = 128
 """The number of singular vectors followed at first. It grows by half when the rank comes near it."""
-NARROW_SHARE = 0.25
-"""For a given penalty, no more than this share of the singular vectors is followed at first."""
-NARROW_FROM = 256
-"""A shorter side than this doesn't start narrow, since it would save less than compiling a second width costs."""
+NARROW_WIDTH = 80
+"""For a given penalty, a matrix of middling size starts with this many, since its rank is often lower."""
+NARROW_SIDES = range(256, 400)
+"""The short sides of that size. A smaller matrix would save less than compiling a second width might cost."""
 WIDEN_AT = 0.92
 """The rank is near the width at this share of it. The spare vectors show that no larger singular value is missed."""
 FOLLOW_ALL_AT = 0.7
@@ -209,9 +209,7 @@ class _Completion:
 
     def start_for(self, penalty: float) -> _State:
         """A start for a penalty. Steps are as short as it is small, so a small one is reached in stages."""
-        short_side = len(self.data)
-        narrow_width = int(NARROW_SHARE * short_side) if short_side >= NARROW_FROM else FIRST_WIDTH
-        state = self._zero_state(min(narrow_width, FIRST_WIDTH))
+        state = self._zero_state(NARROW_WIDTH if len(self.data) in NARROW_SIDES else FIRST_WIDTH)
         stage_penalty = self.norm / EASY_RANGE
         while stage_penalty > 2 * penalty:
             state = self.minimize(state, stage_penalty, STAGE_TOLERANCE, STEPS_PER_PENALTY).state
