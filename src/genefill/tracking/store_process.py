@@ -39,7 +39,8 @@ class _StoreProcess:
 
     def __init__(self) -> None:
         command = [sys.executable, "-P", "-c", f"import {__name__}; {__name__}.serve()"]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        # It multiplies no matrices, and OpenBLAS's other threads would spin as they start.
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, process_group=0
         )
@@ -125,9 +126,9 @@ def serve() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
     gc.disable()  # It would find little to free in so short a life.
+    _import_mlflow()
     from genefill.tracking.store import Store
 
-    import_module("mlflow.store.tracking.sqlalchemy_store")  # MLflow would leave this until a database is opened.
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError), answers:
         while True:
             request, arguments = pickle.load(sys.stdin.buffer)
@@ -141,6 +142,13 @@ def serve() -> None:
             except Refusal as error:
                 answer = _Answer(error=error)
             _send(answer, answers)
+
+
+def _import_mlflow() -> None:
+    """MLflow imports pandas if it can, which takes a quarter of the time, and recording a run has no use for it."""
+    sys.modules["pandas"] = None  # type: ignore[assignment]
+    import_module("mlflow.store.tracking.sqlalchemy_store")  # MLflow would leave this until a database is opened.
+    del sys.modules["pandas"]
 
 
 def _send(message: object, pipe: IO[bytes]) -> None:
