@@ -1,8 +1,8 @@
 """What a solver returns, and how that is merged with the observed values."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,23 @@ class Censoring:
     draws: Draws
 
 
+class Rehearsal(NamedTuple):
+    """Observed entries that a solver held out in the shape of the holes, and what it predicted without them.
+
+    Attributes:
+        rows, columns: The entries. A symmetric pair is listed once.
+        groups: Entries with one number were held out together, and so err together.
+        estimate, lower, upper: Shaped like the matrix, and meaningful only at those entries.
+    """
+
+    rows: np.ndarray
+    columns: np.ndarray
+    groups: np.ndarray
+    estimate: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fit:
     """What a solver found. `numpy.asarray` works on each output.
@@ -49,6 +66,7 @@ class Fit:
         lower, upper: A 90% prediction interval for each entry.
         draws: For multiple imputation.
         censoring: Set if the holes were taken to be low or high.
+        rehearsals: Gives them one by one, if the solver made enough to judge the fit by without another.
         modules: Modules × genes weights.
         module_threshold: The weight, in a module of unit norm, above which a gene is a member. ``None`` is 1/√genes.
         network: Genes × genes weights, [regulator, target].
@@ -69,6 +87,7 @@ class Fit:
     upper: Any = None
     draws: Draws | None = None
     censoring: Censoring | None = None
+    rehearsals: Callable[[], Iterator[Rehearsal]] | None = None
     modules: Any = None
     module_threshold: float | None = None
     network: Any = None

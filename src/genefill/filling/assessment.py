@@ -13,7 +13,7 @@ from genefill import validation
 from genefill.data.dataset import Problem
 from genefill.data.fit import Fit
 from genefill.filling.censored import expected_accuracy
-from genefill.filling.held_out import Draw, HeldOutTest, judge_on_counts, judge_on_values
+from genefill.filling.held_out import Draw, HeldOutTest, judge_by_rehearsals, judge_on_counts, judge_on_values
 from genefill.filling.normalised import in_molecules
 from genefill.filling.reach import holes_by_sort
 from genefill.numerics.scale import WorkingScale
@@ -74,6 +74,7 @@ def assess(solver: Solver, problem: Problem, fit: Fit) -> Assessment:
     """Hide entries that are like the problem's holes, fit again without them, and score the fit on them.
 
     `fit` is the solver's on the whole problem. If it found the holes to be low or high, no entry is like them.
+    If it rehearsed on such entries itself, no second fit is needed.
     """
     if problem.kind == "counts":
         solver, problem = in_molecules(solver, problem)
@@ -91,7 +92,7 @@ def assess(solver: Solver, problem: Problem, fit: Fit) -> Assessment:
         test = expected_accuracy(problem, fit, working, scattered_holes)
         assessment = Assessment(test, verdict=f"{MODELLED}, {_verdict_on(test)}", assumptions=(UNSEEN_TAIL,))
     elif scattered_holes.any() or not unmeasured_holes.any():
-        assessment = _on_scattered_holes(solver, problem, working)
+        assessment = _on_scattered_holes(solver, problem, fit, working)
     if unmeasured_holes.any():
         draw = partial(_whole_genes, problem)
         unmeasured = judge_on_values(for_random_holes(solver), problem, working, draw)
@@ -100,18 +101,20 @@ def assess(solver: Solver, problem: Problem, fit: Fit) -> Assessment:
     return replace(assessment, assumptions=(_describe_scale(problem, working), *assessment.assumptions))
 
 
-def _on_scattered_holes(solver: Solver, problem: Problem, working: WorkingScale) -> Assessment:
+def _on_scattered_holes(solver: Solver, problem: Problem, fit: Fit, working: WorkingScale) -> Assessment:
     """For a fit that took the holes to be like the observed values. A solver that can't tell otherwise may be wrong."""
     pattern = validation.HolePattern.of(problem)
-    test = _test_like_holes(for_random_holes(solver), working, pattern)
+    test = _test_like_holes(for_random_holes(solver), fit, working, pattern)
     assumptions = []
     if pattern.comes_in_groups:
         assumptions.append("holes come in groups, such as replicates or batches, and were held out so")
     if holes_of(solver) == "random":
         return Assessment(test, verdict=_verdict_on(test), assumptions=(*assumptions, TOLD_RANDOM))
 
-    on_working_scale = replace(problem, values=working.forward(working.without_outliers(problem.values)))
-    side = Layout.of(on_working_scale).evidence.side
+    side = None
+    if holes_of(solver) != "auto":  # which has just tested for it, and found none
+        on_working_scale = replace(problem, values=working.forward(working.without_outliers(problem.values)))
+        side = Layout.of(on_working_scale).evidence.side
     if side is None:
         return Assessment(test, verdict=_verdict_on(test), assumptions=(*assumptions, SEEM_RANDOM))
     verdict = (
@@ -121,9 +124,13 @@ def _on_scattered_holes(solver: Solver, problem: Problem, working: WorkingScale)
     return Assessment(test, verdict=verdict, assumptions=tuple(assumptions))
 
 
-def _test_like_holes(solver: Solver, working: WorkingScale, pattern: validation.HolePattern) -> HeldOutTest | None:
+def _test_like_holes(
+    solver: Solver, fit: Fit, working: WorkingScale, pattern: validation.HolePattern
+) -> HeldOutTest | None:
     if pattern.imitated_share(HELD_OUT_SHARE) < LEAST_IMITATED:
         return None
+    if fit.rehearsals is not None:
+        return judge_by_rehearsals(pattern.problem, working, fit.rehearsals())
 
     def draw(number: int) -> Draw:
         split = pattern.hold_out(HELD_OUT_SHARE, FIRST_FOLD + number)

@@ -1,6 +1,6 @@
 """One test of a solver: fit it without some entries, and see how near it comes to them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from genefill import metrics, validation
 from genefill.data.dataset import Problem
-from genefill.data.fit import Fit
+from genefill.data.fit import Fit, Rehearsal
 from genefill.filling.fallback import solve_or_fall_back
 from genefill.filling.reach import unreached
 from genefill.missingness import Holdout
@@ -122,11 +122,30 @@ def judge_on_values(
         results = _joined(rounds)
         predictions = Predictions(*results.on_working_scale.T)
         squared_errors = (predictions.truth - predictions.estimate) ** 2
-        is_enough = len(squared_errors) >= FEWEST_ENTRIES and len(set(results.groups)) >= FEWEST_GROUPS
+        is_enough = _is_enough(results)
         # An RMSE's relative error is half that of the mean squared error.
         if is_enough and standard_error(squared_errors, results.groups) / 2 <= PRECISE_ENOUGH * squared_errors.mean():
             break
     return pooled_scores(results) if is_enough else None
+
+
+def judge_by_rehearsals(problem: Problem, working: WorkingScale, rehearsals: Iterable[Rehearsal]) -> HeldOutTest | None:
+    """From the entries that the solver held out itself. The result is None if they are too few."""
+    rounds = []
+    for rehearsal in rehearsals:
+        rows, columns = rehearsal.rows, rehearsal.columns
+        is_held_out = np.zeros(problem.shape, bool)
+        is_held_out[rows, columns] = True
+        training = problem.without(is_held_out | is_held_out.T if problem.symmetric else is_held_out)
+        fit = Fit(estimate=rehearsal.estimate, lower=rehearsal.lower, upper=rehearsal.upper)
+        holdout = Holdout(rows, columns, problem.values[rows, columns])
+        rounds.append(compare(training, fit, working, [holdout], rehearsal.groups))
+    results = _joined(rounds)
+    return pooled_scores(results) if _is_enough(results) else None
+
+
+def _is_enough(results: Results) -> bool:
+    return len(results.groups) >= FEWEST_ENTRIES and len(np.unique(results.groups)) >= FEWEST_GROUPS
 
 
 def _joined(rounds: list[Results]) -> Results:

@@ -14,6 +14,8 @@ FEWEST_SHARED = 10
 """Profiles that share fewer entries aren't compared, since they may look alike by chance."""
 FEWEST_FOR_CORRELATION = 3
 """Any two points lie on a line, so their correlation says nothing."""
+POWER_STEPS = 5
+"""Of the power method. Any direction in which points are spread widely serves to split them, so a few are enough."""
 
 
 class Neighbours(NamedTuple):
@@ -49,6 +51,25 @@ def nearest_cells(points: np.ndarray, count: int, among: np.ndarray | None = Non
     neighbours = _best_of_blocks(brackets, min(count, len(among)))
     distances = np.sqrt(np.maximum(squares[:, None] - neighbours.similarity, 0))
     return among[neighbours.positions], distances
+
+
+def similar_groups(points: np.ndarray, largest: int) -> Iterator[np.ndarray]:
+    """The points' positions, halved along their principal axis until no group has more than `largest`.
+
+    Most of a point's nearest neighbours are then in its own group.
+    """
+    unsplit = [np.arange(len(points))]
+    while unsplit:
+        group = unsplit.pop()
+        if len(group) <= largest:
+            yield group
+            continue
+        centred = points[group] - points[group].mean(axis=0)
+        axis = centred[0]
+        for _ in range(POWER_STEPS):
+            axis = centred.T @ (centred @ axis)
+            axis /= np.linalg.norm(axis) or 1
+        unsplit += np.array_split(group[np.argsort(centred @ axis, kind="stable")], 2)
 
 
 def best(similarity: np.ndarray, count: int) -> Neighbours:

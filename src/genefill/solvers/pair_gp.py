@@ -37,6 +37,8 @@ NOISE_FACTOR = 2
 """The search multiplies or divides σ² by this. It is coarse, since each move costs a fit."""
 CG_STEPS = 15
 """Steps of conjugate gradients. Each costs two matrix products, so they stop short of the exact posterior."""
+FIRST_CG_STEPS = 6
+"""The first pass only fills the profiles that the kernels are taken from, and needs fewer."""
 CG_GUARD = 1e-20
 """Keeps conjugate gradients from dividing by zero once no residual is left."""
 BYTES_PER_KERNEL_ENTRY = 40
@@ -67,7 +69,7 @@ class PairGP:
         2
 
     It follows no one paper. Unlike an exact Gaussian process, it takes its kernels from the data that it fits, and
-    stops after 15 steps of conjugate gradients.
+    stops after 6 steps of conjugate gradients in the first pass, and 15 in the second.
     """
 
     noise: Positive | None = None
@@ -117,22 +119,26 @@ def prior_similarity(problem: Problem) -> tuple[Any, ...]:
 
 def two_passes(values: np.ndarray, similarity: tuple[Any, ...], noise: float) -> np.ndarray:
     """The first posterior fills the profiles from which the second takes its kernels."""
-    first = posterior(values, np.zeros_like(values), similarity, noise)
+    first = posterior(values, np.zeros_like(values), similarity, noise, FIRST_CG_STEPS)
     return posterior(values, first, similarity, noise)
 
 
-def posterior(values: np.ndarray, guess: np.ndarray, similarity: tuple[Any, ...], noise: float) -> np.ndarray:
+def posterior(
+    values: np.ndarray, guess: np.ndarray, similarity: tuple[Any, ...], noise: float, steps: int = CG_STEPS
+) -> np.ndarray:
     """The posterior mean of standardised values.
 
     Args:
         guess: Fills the holes of the profiles that the kernels are taken from.
         similarity: What `prior_similarity` gave.
     """
-    return np.asarray(_posterior(values, guess, similarity, np.float32(noise)))
+    return np.asarray(_posterior(values, guess, similarity, np.float32(noise), np.int32(steps)))
 
 
 @jax.jit
-def _posterior(values: jax.Array, guess: jax.Array, similarity: tuple[jax.Array, ...], noise: jax.Array) -> jax.Array:
+def _posterior(
+    values: jax.Array, guess: jax.Array, similarity: tuple[jax.Array, ...], noise: jax.Array, steps: jax.Array
+) -> jax.Array:
     observed = ~jnp.isnan(values)
     data = jnp.where(observed, values, 0)
     scale = _scale_of_lines(data, observed, axis=1) * _scale_of_lines(data, observed, axis=0)
@@ -140,7 +146,7 @@ def _posterior(values: jax.Array, guess: jax.Array, similarity: tuple[jax.Array,
     row_kernel = _kernel(profiles, similarity[0])
     is_symmetric = len(similarity) == 1
     column_kernel = row_kernel if is_symmetric else _kernel(profiles.T, similarity[1])
-    return scale * _conjugate_gradients(data / scale, observed, row_kernel, column_kernel, noise)
+    return scale * _conjugate_gradients(data / scale, observed, row_kernel, column_kernel, noise, steps)
 
 
 def _scale_of_lines(data: jax.Array, observed: jax.Array, axis: int) -> jax.Array:
@@ -170,7 +176,12 @@ class _Descent(NamedTuple):
 
 
 def _conjugate_gradients(
-    data: jax.Array, observed: jax.Array, row_kernel: jax.Array, column_kernel: jax.Array, noise: jax.Array
+    data: jax.Array,
+    observed: jax.Array,
+    row_kernel: jax.Array,
+    column_kernel: jax.Array,
+    noise: jax.Array,
+    steps: jax.Array,
 ) -> jax.Array:
     """R·A·C, where A is zero in the holes and solves R·A·C + σ²·A = Y on the observed entries.
 
@@ -191,4 +202,4 @@ def _conjugate_gradients(
         )
 
     start = _Descent(estimate=jnp.zeros_like(data), residual=data, direction=data)
-    return jax.lax.fori_loop(0, CG_STEPS, cg_step, start).estimate
+    return jax.lax.fori_loop(0, steps, cg_step, start).estimate

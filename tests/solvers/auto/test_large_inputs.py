@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from genefill.datasets.synthetic import Synthetic
 from genefill.metrics import rmse
 from genefill.missingness import Prediction, Random, hide
+from genefill.numerics.neighbours import similar_groups
 from genefill.solvers.auto import limits, measured, members, profile_features, solver, unmeasured
 from genefill.solvers.auto.solver import Auto
 from genefill.solvers.baselines.controls import Mean
@@ -48,3 +50,26 @@ def test_past_every_limit_soft_impute_and_the_neighbours_are_left(monkeypatch):
     assert fit.chosen["models"] == "soft_impute"
     assert "auto uses no gene network past 50 genes" in fit.notes
     assert error_of(fit, holdout) < 1.1 * error_of(usual, holdout)
+
+
+def test_groups_of_similar_rows_keep_most_nearest_neighbours():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(2000, 3)) @ rng.normal(size=(3, 20))
+    groups = list(similar_groups(points, 300))
+    assert sorted(np.concatenate(groups)) == list(range(2000))
+    assert max(map(len, groups)) <= 300
+    group_of = np.empty(2000, int)
+    for number, group in enumerate(groups):
+        group_of[group] = number
+    nearest = KDTree(points).query(points, 2)[1][:, 1]
+    assert np.mean(group_of[nearest] == group_of) > 0.8
+
+
+def test_the_shortcuts_for_a_large_matrix_cost_little(monkeypatch):
+    problem, holdout = hide(MAP.problem(), Random(0.2))
+    usual = Auto().fit(problem)
+    monkeypatch.setattr(measured, "MOST_ENTRIES_TO_TUNE_ON", problem.values.size // 2)
+    monkeypatch.setattr(profile_features, "MOST_ROWS_FOR_DENSE", 0)
+    monkeypatch.setattr(profile_features, "LARGEST_GROUP", len(problem.rows) - 1)
+    monkeypatch.setattr(profile_features, "NEAREST_KEPT", 20)
+    assert error_of(Auto().fit(problem), holdout) < 1.05 * error_of(usual, holdout)

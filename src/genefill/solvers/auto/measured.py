@@ -1,18 +1,25 @@
 """Predict the entries of rows and columns that have observed values, by stacking the members."""
 
+import math
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from genefill import validation
-from genefill.data.dataset import Problem
+from genefill.data.dataset import Lines, Problem
+from genefill.data.fit import Rehearsal
 from genefill.missingness import Holdout, each_pair_once
 from genefill.numerics.iteration import numerics
+from genefill.numerics.scaling import Scaling
 from genefill.solvers.auto.calibration import Prediction
 from genefill.solvers.auto.centring import Centred, Centring
-from genefill.solvers.auto.members import Members, Part
-from genefill.solvers.auto.related import smoothed_by_name, without_related
+from genefill.solvers.auto.features import Features
+from genefill.solvers.auto.members import Member, Members, Part, Tuned
+from genefill.solvers.auto.related import related_in, smoothed_by_name, without_related
 from genefill.solvers.auto.related_members import RelatedMembers
 from genefill.solvers.auto.stack import Examples, Stack
 from genefill.support.progress import progress
@@ -26,6 +33,10 @@ MOST_ENTRIES_FOR_TWO_THREADS = 4e6
 """Two folds at once keep two cores busy on a small matrix. On a large one a single fold does."""
 FEWEST_TO_TUNE_ON = 30
 """A setting that was chosen on fewer entries would be chosen by chance."""
+MOST_ENTRIES_TO_TUNE_ON = 600_000
+"""A larger matrix is tuned on a random part of about this size. The best setting changes little beyond it."""
+FEWEST_TO_JUDGE_BY = 10_000
+"""With this many examples, the few weights and settings that all of them share can't flatter the rehearsals."""
 
 
 class Stacked(NamedTuple):
@@ -35,6 +46,16 @@ class Stacked(NamedTuple):
     errors: dict[str, float]
     stack: Stack
     trusted: set[str]
+    rehearsals: Callable[[], Iterator[Rehearsal]] | None
+
+
+class _HeldOut(NamedTuple):
+    """One fold's entries, as examples for the stack, with the scaling that standardised them."""
+
+    examples: Examples
+    holdout: Holdout
+    scaling: Scaling
+    is_like_holes: bool
 
 
 def stack_members(problem: Problem, without: tuple[Part, ...]) -> Stacked:
@@ -44,27 +65,35 @@ def stack_members(problem: Problem, without: tuple[Part, ...]) -> Stacked:
     pattern = validation.HolePattern.of(problem)
     folds = validation.folds(pattern, FOLDS, ENOUGH_EXAMPLES)
     tuning_fold, tuning_holdout = _fold_to_tune_on(centring, folds)
-    tuned = members.tune(tuning_fold, tuning_holdout)
+    if len(tuning_holdout) >= ENOUGH_EXAMPLES:
+        folds = folds[:1]
+    tuned = _tuned(members, tuning_fold, tuning_holdout)
     with_related = RelatedMembers(members, smoothed_by_name(problem, centring.by_levels), centring.by_levels)
     with_related = with_related.tuned(tuning_fold, tuning_holdout, tuned)
+    del tuning_fold
 
-    def examples_of(fold: validation.Fold) -> Examples:
+    def features_of(visible: Centred) -> Features:
+        with numerics():  # JAX's settings hold for one thread
+            return members.features(visible, tuned, with_related.features(visible))
+
+    def held_out_by(fold: validation.Fold) -> _HeldOut:
         training, holdout = fold.split()
         visible = centring.apply(training)
-        with numerics():  # JAX's settings hold for one thread
-            features = members.features(visible, tuned, with_related.features(visible))
-        return Examples(
-            features=features.at(holdout.rows, holdout.columns),
+        examples = Examples(
+            features=features_of(visible).at(holdout.rows, holdout.columns),
             truth=visible.standardized(holdout).truth,
             groups=pattern.groups_of(holdout.rows, holdout.columns),
             is_like_holes=np.full(len(holdout), fold.is_like_holes),
         )
+        scaling = Scaling(holdout.predicted(visible.scaling.center), visible.scaling.spread)
+        return _HeldOut(examples, holdout, scaling, fold.is_like_holes)
 
+    whole = centring.apply(problem)
     threads = 2 if problem.values.size < MOST_ENTRIES_FOR_TWO_THREADS else 1
     with ThreadPoolExecutor(threads) as pool:
-        examples = Examples.joined(list(progress(pool.map(examples_of, folds), "folds", len(folds))))
-    whole = centring.apply(problem)
-    features = members.features(whole, tuned, with_related.features(whole))
+        fits = [*(pool.submit(held_out_by, fold) for fold in folds), pool.submit(features_of, whole)]
+        *held_out, features = (fit.result() for fit in progress(fits, "folds"))
+    examples = Examples.joined([fold.examples for fold in held_out])
     stack = Stack.fitted(examples, features, generator(problem.seed, "stacking"))
 
     prediction = stack.predict(features, each_pair_once(problem, np.ones(problem.shape, bool)))
@@ -73,7 +102,22 @@ def stack_members(problem: Problem, without: tuple[Part, ...]) -> Stacked:
     errors: dict[str, float] = {member: centring.spread * tuned[member].error for member in tuned}
     errors |= {trust.title: centring.spread * trust.error for trust in with_related.trusts}
     trusted = {trust.name for trust in with_related.trusts}
-    return Stacked(Prediction(*map(whole.scaling.restore, prediction)), errors, stack, trusted)
+    rehearsals = None
+    if len(examples.truth) >= FEWEST_TO_JUDGE_BY:
+        rehearsals = partial(_rehearsals, stack, held_out, problem.shape)
+    return Stacked(Prediction(*map(whole.scaling.restore, prediction)), errors, stack, trusted, rehearsals)
+
+
+def _rehearsals(stack: Stack, held_out: list[_HeldOut], shape: tuple[int, ...]) -> Iterator[Rehearsal]:
+    """The folds that are like the holes. No member saw their entries, and nor did the net that predicts each."""
+    ends = np.cumsum([len(fold.holdout) for fold in held_out])
+    by_fold = np.split(np.array(stack.cross_validated()), ends[:-1], axis=1)
+    for fold, standardized in zip(held_out, by_fold, strict=True):
+        if fold.is_like_holes:
+            rows, columns = fold.holdout.rows, fold.holdout.columns
+            matrices = np.zeros((3, *shape))
+            matrices[:, rows, columns] = fold.scaling.restore(standardized)
+            yield Rehearsal(rows, columns, fold.examples.groups, *matrices)
 
 
 def _fold_to_tune_on(centring: Centring, folds: list[validation.Fold]) -> tuple[Centred, Holdout]:
@@ -83,3 +127,38 @@ def _fold_to_tune_on(centring: Centring, folds: list[validation.Fold]) -> tuple[
         training, holdout = folds[-1].split()
     visible = centring.apply(training)
     return visible, visible.standardized(holdout)
+
+
+def _tuned(members: Members, visible: Centred, holdout: Holdout) -> dict[Member, Tuned]:
+    """On a large matrix each trial would cost as much as a fold, so some of its lines stand for it."""
+    problem = visible.problem
+    if problem.values.size <= MOST_ENTRIES_TO_TUNE_ON:
+        return members.tune(visible, holdout)
+    lines = _some_lines(problem)
+    is_inside = lines.rows[holdout.rows] & lines.columns[holdout.columns]
+    if is_inside.sum() < FEWEST_TO_TUNE_ON:
+        return members.tune(visible, holdout)
+    inside = holdout.part(is_inside)
+    row_numbers, column_numbers = (np.cumsum(kept) - 1 for kept in lines)
+    inside = replace(inside, rows=row_numbers[inside.rows], columns=column_numbers[inside.columns])
+    part = replace(visible, problem=part_of(problem, lines), levels=visible.levels[np.ix_(*lines)])
+    return Members(without_related(part.problem), members.without).tune(part, inside, members.names)
+
+
+def _some_lines(problem: Problem) -> Lines:
+    """The longer side is cut first, and neither to less than the side of a square of the wanted size."""
+    rng = generator(problem.seed, "tuning")
+    short_side = min(*problem.shape, math.isqrt(MOST_ENTRIES_TO_TUNE_ON))
+    long_side = MOST_ENTRIES_TO_TUNE_ON // short_side
+    height, width = problem.shape
+    rows = rng.permutation(height) < (long_side if height > width else short_side)
+    columns = rng.permutation(width) < (short_side if height > width else long_side)
+    return Lines(rows, rows if problem.symmetric else columns)
+
+
+def part_of(problem: Problem, lines: Lines) -> Problem:
+    values = problem.values[np.ix_(*lines)]
+    rows = problem.rows[lines.rows]
+    columns = problem.columns[lines.columns]
+    priors = {**problem.priors, **{name: related.for_part(*lines) for name, related in related_in(problem).items()}}
+    return replace(problem, values=values, rows=rows, columns=columns, groups=None, priors=priors)

@@ -71,10 +71,10 @@ class Members:
             names.append("gaussian_em")
         return names or ["soft_impute"]
 
-    def tune(self, visible: Centred, holdout: Holdout) -> dict[Member, Tuned]:
-        """Choose each member's setting on one fold."""
+    def tune(self, visible: Centred, holdout: Holdout, names: list[Member] | None = None) -> dict[Member, Tuned]:
+        """Choose each member's setting on one fold. `names` are those of a larger problem that this is a part of."""
         tuned = {}
-        for member in self.names:
+        for member in names or self.names:
             if member == "soft_impute":
                 choice = SoftImpute(max_rank=FIRST_WIDTH).tuned(visible.problem, holdout)
             else:

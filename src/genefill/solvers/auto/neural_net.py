@@ -83,14 +83,33 @@ def batches_for(examples: int) -> int:
     return BATCHES_PER_CALL * max(math.ceil(batches / BATCHES_PER_CALL), 1)
 
 
-def train(features: np.ndarray, residuals: np.ndarray, rng: np.random.Generator) -> Weights:
-    """Both the features and the residuals should have a spread of about 1."""
-    calls = batches_for(len(features)) // BATCHES_PER_CALL
-    steps = np.float32(calls * BATCHES_PER_CALL)
-    state = _start_training(_initial_weights(features, residuals, rng), steps)
-    for _ in range(calls):
-        examples = rng.integers(len(features), size=(BATCHES_PER_CALL, BATCH_SIZE))
-        state = _train_on(state, features[examples], residuals[examples], steps)
+class Lesson(NamedTuple):
+    """All that training a net takes. Its random choices are made already, so that several can be trained at once.
+
+    Attributes:
+        features, residuals: Both should have a spread of about 1.
+        batches: The positions of the examples in each batch of each jitted call.
+    """
+
+    features: np.ndarray
+    residuals: np.ndarray
+    first_weights: Weights
+    batches: np.ndarray
+
+    @classmethod
+    def drawn(cls, features: np.ndarray, residuals: np.ndarray, most_batches: int, rng: np.random.Generator) -> Lesson:
+        calls = min(batches_for(len(features)), most_batches) // BATCHES_PER_CALL
+        weights = _initial_weights(features, residuals, rng)
+        return cls(
+            features, residuals, weights, rng.integers(len(features), size=(calls, BATCHES_PER_CALL, BATCH_SIZE))
+        )
+
+
+def train(lesson: Lesson) -> Weights:
+    steps = np.float32(len(lesson.batches) * BATCHES_PER_CALL)
+    state = _start_training(lesson.first_weights, steps)
+    for examples in lesson.batches:
+        state = _train_on(state, lesson.features[examples], lesson.residuals[examples], steps)
     return jax.tree.map(np.asarray, state.weights)
 
 

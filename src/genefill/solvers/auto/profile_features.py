@@ -11,7 +11,7 @@ from scipy import sparse
 
 from genefill.data.blocks import row_blocks
 from genefill.numerics.kernels import tempered
-from genefill.numerics.neighbours import best, graph_of
+from genefill.numerics.neighbours import best, graph_of, similar_groups
 from genefill.solvers.auto.features import Matrices
 from genefill.solvers.prior_kernels import mean_of
 
@@ -19,6 +19,9 @@ MOST_ROWS_FOR_DENSE = 2000
 """With more rows than this, a weight for every pair of them costs too much, and each keeps only its nearest."""
 NEAREST_KEPT = 60
 """How many it then keeps."""
+LARGEST_GROUP = 8000
+"""With still more rows, the nearest are looked for only within a group of similar rows, so the time grows in
+proportion to their number."""
 
 BROAD_POWER = 3
 NARROW_POWER = 8
@@ -110,19 +113,25 @@ def prior_links(kernels: Mapping[str, np.ndarray], networks: Mapping[str, sparse
 def positive_correlations(filled: np.ndarray) -> Any:
     """Between different rows, with 0 for a negative one. It is sparse if there are many rows."""
     profiles = tempered(filled)
-
-    def of_block(block: slice) -> np.ndarray:
-        correlations = np.maximum(profiles[block] @ profiles.T, 0)
-        np.fill_diagonal(correlations[:, block], 0)
-        return correlations
-
     count = len(profiles)
     if count <= MOST_ROWS_FOR_DENSE:
-        return of_block(slice(None))
-    nearest = [best(of_block(block), NEAREST_KEPT) for block in row_blocks((count, count))]
-    positions = np.concatenate([positions for positions, _ in nearest])
-    weights = np.concatenate([weights for _, weights in nearest])
+        return _positive_correlations(profiles, slice(None))
+
+    positions = np.empty((count, NEAREST_KEPT), np.int32)
+    weights = np.empty((count, NEAREST_KEPT), profiles.dtype)
+    for group in similar_groups(profiles, LARGEST_GROUP):
+        members = profiles[group]
+        for block in row_blocks((len(group), len(group))):
+            nearest = best(_positive_correlations(members, block), NEAREST_KEPT)
+            positions[group[block]] = group[nearest.positions]
+            weights[group[block]] = nearest.similarity
     return graph_of(positions, weights)
+
+
+def _positive_correlations(profiles: np.ndarray, block: slice) -> np.ndarray:
+    correlations = np.maximum(profiles[block] @ profiles.T, 0)
+    np.fill_diagonal(correlations[:, block], 0)
+    return correlations
 
 
 def summing_to_one(weights: Any) -> Any:

@@ -1,19 +1,20 @@
 """The default for filling a matrix: several strong models, combined as held-out entries show best."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
 from genefill.data.dataset import Lines, Problem
-from genefill.data.fit import Fit, Side
+from genefill.data.fit import Fit, Rehearsal, Side
 from genefill.numerics.iteration import numerics
 from genefill.numerics.scale import Scale, WorkingScale
 from genefill.solvers.auto.batches import blend_with_whole, find_batches
 from genefill.solvers.auto.calibration import Prediction
 from genefill.solvers.auto.limits import LONGEST_KERNEL
-from genefill.solvers.auto.measured import Stacked, stack_members
+from genefill.solvers.auto.measured import Stacked, part_of, stack_members
 from genefill.solvers.auto.members import Part
 from genefill.solvers.auto.related import related_in, without_related
 from genefill.solvers.auto.unmeasured import fill_from_priors
@@ -114,6 +115,7 @@ class Auto:
             lower=lower,
             upper=upper,
             draws=sampler.draws_for_comparing(lambda count: posterior().completions(count)),
+            rehearsals=stacked.rehearsals if side is None else None,
             censoring=posterior().censoring if side else None,
             chosen={"holes": side or "random", **_account_of(problem, members, side)},
             tables={"members": members},
@@ -154,11 +156,13 @@ class Auto:
             stacked = self._predict_part(problem, problem.measured, left_out, into=prediction)
         if batches and "gaussian_em" in stacked.errors:
             blend_with_whole(problem, prediction)
-        return prediction, stacked
+        if batches or stacked.rehearsals is None:  # one batch's rehearsals don't stand for the others
+            return prediction, stacked._replace(rehearsals=None)
+        return prediction, stacked._replace(rehearsals=partial(_in_whole, stacked.rehearsals, problem.measured))
 
     def _predict_part(self, problem: Problem, lines: Lines, wanted: np.ndarray, into: Prediction) -> Stacked:
         """Model these lines by themselves, and write the prediction where it is wanted."""
-        stacked = stack_members(_part_of(problem, lines), self.without)
+        stacked = stack_members(part_of(problem, lines), self.without)
         for matrix, part in zip(into, stacked.prediction, strict=True):
             matrix[wanted] = part[wanted[np.ix_(*lines)]]
         return stacked
@@ -171,12 +175,18 @@ def _with_censored_holes(prediction: Prediction, posterior: Posterior) -> Predic
     return Prediction(*(np.where(is_censored, drawn, stacked) for drawn, stacked in pairs))
 
 
-def _part_of(problem: Problem, lines: Lines) -> Problem:
-    values = problem.values[np.ix_(*lines)]
-    rows = problem.rows[lines.rows]
-    columns = problem.columns[lines.columns]
-    priors = {**problem.priors, **{name: related.for_part(*lines) for name, related in related_in(problem).items()}}
-    return replace(problem, values=values, rows=rows, columns=columns, groups=None, priors=priors)
+def _in_whole(of_part: Callable[[], Iterator[Rehearsal]], lines: Lines) -> Iterator[Rehearsal]:
+    """The rehearsals on these lines, at their places in the whole problem."""
+    for rehearsal in of_part():
+        if lines.rows.all() and lines.columns.all():
+            yield rehearsal
+            continue
+        matrices = np.zeros((3, len(lines.rows), len(lines.columns)))
+        for whole, part in zip(matrices, (rehearsal.estimate, rehearsal.lower, rehearsal.upper), strict=True):
+            whole[np.ix_(*lines)] = part
+        rows = np.flatnonzero(lines.rows)[rehearsal.rows]
+        columns = np.flatnonzero(lines.columns)[rehearsal.columns]
+        yield Rehearsal(rows, columns, rehearsal.groups, *matrices)
 
 
 def _notes_on_related(problem: Problem, stacked: Stacked) -> tuple[str, ...]:

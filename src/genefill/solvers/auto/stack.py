@@ -5,27 +5,33 @@
 
 The blend is a nonnegative combination of the members' estimates, and the correction is the neural nets' mean
 prediction of what the blend misses. They also predict the two half-widths: their geometric mean is the size, and each
-one's ratio to that is its lopsidedness. Each net is kept from some of the examples. Its outputs on those set the trust,
-between 0 and 1, and the factor.
+one's ratio to that is its lopsidedness. Each net is kept from a part of the examples. Its outputs on those set the
+trust, between 0 and 1, and the factor.
 """
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
+import jax
 import numpy as np
 from scipy.optimize import nnls
 
 from genefill.data.blocks import row_blocks
+from genefill.numerics.iteration import numerics
 from genefill.numerics.scaling import Scaling
 from genefill.solvers.auto import neural_net
 from genefill.solvers.auto.calibration import Calibration, Prediction
 from genefill.solvers.auto.features import Features
 
-PARTS = 6
-"""The examples' groups are split into this many parts. Each net is trained on all parts but one."""
+FEWEST_NETS = 2
+MOST_NETS = 6
+"""The examples' groups are split into a part for each net, which is trained on all the other parts."""
 BATCHES_FOR_ALL_NETS = 8000
-"""As many nets are trained as this allows. Few examples make one net unsteady, and they make six cheap."""
+"""The nets share this much training. Few examples make one net unsteady, and they make six cheap."""
+NETS_AT_ONCE = 2
+"""A net this small can't keep more than one core busy."""
 FEWEST_TO_CALIBRATE_ON = 30
 """With fewer examples like the holes, their 90% quantile would be a guess, and all examples are used."""
 
@@ -68,6 +74,20 @@ class Examples(NamedTuple):
         return Examples(*(column[kept] for column in self))
 
 
+class _Unseen(NamedTuple):
+    """Examples, each with its blend, its part, and the output of the net that was kept from that part."""
+
+    blend: np.ndarray
+    output: neural_net.Output
+    truth: np.ndarray
+    groups: np.ndarray
+    is_like_holes: np.ndarray
+    parts: np.ndarray
+
+    def part(self, kept: np.ndarray) -> _Unseen:
+        return jax.tree.map(lambda column: column[kept], self)
+
+
 @dataclass(frozen=True)
 class Stack:
     """A trained stack.
@@ -79,6 +99,7 @@ class Stack:
         scaling: Standardises the features for the neural nets.
         residual_size: The root mean square of what the blend misses, which is the unit of the nets' outputs.
         nets: Their outputs are averaged.
+        unseen: What they made of the examples that they were kept from.
     """
 
     feature_names: list[str]
@@ -89,25 +110,23 @@ class Stack:
     nets: tuple[neural_net.Weights, ...] = ()
     trust: float = 1.0
     calibration: Calibration = field(default_factory=Calibration)
+    unseen: _Unseen | None = None
 
     @classmethod
     def fitted(cls, examples: Examples, layout: Features, rng: np.random.Generator) -> Self:
         """`layout` tells which columns the examples have. With a single group, it is trained and calibrated on."""
         stack = cls._blended(examples, layout)
-        part_of_example = _parts(examples.groups, rng)
-        nets = []
-        unseen = []
-        outputs = []
-        for part in range(min(stack._nets_affordable(examples), part_of_example.max() + 1)):
-            is_left_out = part_of_example == part
-            training = examples if is_left_out.all() else examples.part(~is_left_out)
-            net = stack._train_net(training, rng)
-            left_out = examples.part(is_left_out)
-            nets.append(net)
-            unseen.append(left_out)
-            outputs.append(stack._output_of([net], left_out.features))
-        output = neural_net.Output(*(np.concatenate(column) for column in zip(*outputs, strict=True)))
-        return replace(stack, nets=tuple(nets))._calibrated(Examples.joined(unseen), output)
+        parts = _parts(examples.groups, stack._nets_affordable(examples), rng)
+        nets = stack._train_nets(examples, parts, rng)
+        output = neural_net.Output(np.empty(len(parts), np.float32), np.empty((len(parts), 2), np.float32))
+        for part, net in enumerate(nets):
+            is_left_out = parts == part
+            for column, values in zip(output, stack._output_of([net], examples.features[is_left_out]), strict=True):
+                column[is_left_out] = values
+        unseen = _Unseen(
+            stack._blend(examples.features), output, examples.truth, examples.groups, examples.is_like_holes, parts
+        )
+        return replace(stack, nets=nets, unseen=unseen)._calibrated(unseen)
 
     @classmethod
     def _blended(cls, examples: Examples, layout: Features) -> Self:
@@ -123,21 +142,50 @@ class Stack:
 
     def _nets_affordable(self, examples: Examples) -> int:
         orders = 1 if self.swapped_order is None else 2
-        return max(BATCHES_FOR_ALL_NETS // neural_net.batches_for(orders * len(examples.truth)), 1)
+        affordable = BATCHES_FOR_ALL_NETS // neural_net.batches_for(orders * len(examples.truth))
+        return min(max(affordable, FEWEST_NETS), MOST_NETS)
 
-    def _train_net(self, examples: Examples, rng: np.random.Generator) -> neural_net.Weights:
-        residuals = (examples.truth - self._blend(examples.features)) / self.residual_size
-        features = _in_both_orders(examples.features, self.swapped_order)
+    def _train_nets(
+        self, examples: Examples, parts: np.ndarray, rng: np.random.Generator
+    ) -> tuple[neural_net.Weights, ...]:
+        features = self._net_input(_in_both_orders(examples.features, self.swapped_order))
+        residuals = ((examples.truth - self._blend(examples.features)) / self.residual_size).astype(np.float32)
         if self.swapped_order is not None:
             residuals = np.tile(residuals, 2)
-        return neural_net.train(self._net_input(features), residuals.astype(np.float32), rng)
+            parts = np.tile(parts, 2)
+        count = parts.max() + 1
+        lessons = []
+        for part in range(count):
+            is_taught = (parts != part) | (count == 1)
+            lessons.append(
+                neural_net.Lesson.drawn(features[is_taught], residuals[is_taught], BATCHES_FOR_ALL_NETS // count, rng)
+            )
 
-    def _calibrated(self, examples: Examples, output: neural_net.Output) -> Self:
+        def train(lesson: neural_net.Lesson) -> neural_net.Weights:
+            with numerics():  # JAX's settings hold for one thread
+                return neural_net.train(lesson)
+
+        with ThreadPoolExecutor(NETS_AT_ONCE) as pool:
+            return tuple(pool.map(train, lessons))
+
+    def cross_validated(self) -> Prediction:
+        """Each example as its own part's net predicts it, with the trust and the calibration of the other parts."""
+        assert self.unseen is not None
+        prediction = Prediction(*np.empty((3, len(self.unseen.parts))))
+        for part in range(len(self.nets)):
+            is_in_part = self.unseen.parts == part
+            own = self.unseen.part(is_in_part)
+            of_part = self._calibrated(self.unseen.part(~is_in_part))._prediction(own.blend, own.output)
+            for column, values in zip(prediction, of_part, strict=True):
+                column[is_in_part] = values
+        return prediction
+
+    def _calibrated(self, examples: _Unseen) -> Self:
         """The trust is the least-squares slope of what the blend misses on the nets' correction."""
-        blend = self._blend(examples.features)
+        blend, output = examples.blend, examples.output
         correction = self.residual_size * output.residual
         slope = correction @ (examples.truth - blend) / (correction @ correction + TINY)
-        stack = replace(self, trust=float(np.clip(slope, 0, 1)))
+        stack = replace(self, trust=float(np.clip(slope, 0, 1)), calibration=Calibration())
         like_holes = examples.is_like_holes
         if np.count_nonzero(like_holes) < FEWEST_TO_CALIBRATE_ON:
             like_holes = np.ones_like(like_holes)
@@ -180,10 +228,10 @@ class Stack:
         return np.clip(self.scaling.standardize(features), -LARGEST_FEATURE, LARGEST_FEATURE)
 
 
-def _parts(groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _parts(groups: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """For each example, which of the random parts its group is in."""
     distinct, group_of_example = np.unique(groups, return_inverse=True)
-    return (rng.permutation(len(distinct)) % PARTS)[group_of_example]
+    return (rng.permutation(len(distinct)) % count)[group_of_example]
 
 
 def _in_both_orders(features: np.ndarray, swapped_order: np.ndarray | None) -> np.ndarray:

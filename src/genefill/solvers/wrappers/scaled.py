@@ -1,6 +1,6 @@
 """Fit any solver on the matrix's working scale, and give its results in the input's units."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from genefill.data.dataset import Problem
-from genefill.data.fit import Draws, Fit
+from genefill.data.fit import Draws, Fit, Rehearsal
 from genefill.numerics.levels import fit_levels
 from genefill.numerics.scale import Scale, WorkingScale
 from genefill.solvers.base import REAL_VALUED, Solver
@@ -64,7 +64,8 @@ class Scaled(Wrapper):
     def _fit_about_levels(self, problem: Problem, _working: WorkingScale) -> Fit:
         levels = fit_levels(problem.values, problem.symmetric).matrix()
         fit = self.inner.fit(replace(problem, values=problem.values - levels))
-        return _with_entries_mapped(fit, lambda matrix: matrix + levels)
+        # The levels were fitted to all values, and so to those that a rehearsal held out.
+        return _with_entries_mapped(replace(fit, rehearsals=None), lambda matrix: matrix + levels)
 
 
 def scale_of(solver: Solver) -> Scale | None:
@@ -85,6 +86,9 @@ def fit_on_working_scale(fit_working: Callable[[Problem, WorkingScale], Fit], pr
     """Transform, convert units and set outliers aside; fit; and go back. The fit's notes say what was done."""
     working = WorkingScale.of(problem.values, problem.symmetric, scale)
     fit = fit_working(replace(problem, values=working.forward(working.without_outliers(problem.values))), working)
+    if working.units.converted.entries().any():
+        # A line's units were found from all of its values, so those that a rehearsal held out have had a say.
+        fit = replace(fit, rehearsals=None)
     fit = _with_entries_mapped(fit, working.restore)
     return with_outliers_noted(replace(fit, chosen={"scale": working.transform.name, **fit.chosen}), problem, working)
 
@@ -109,6 +113,13 @@ def _with_entries_mapped(fit: Fit, function: Callable[[np.ndarray], np.ndarray])
     def mapped_draws(draws: Draws) -> Draws:
         return lambda count: [function(matrix) for matrix in draws(count)]
 
+    def mapped_rehearsals() -> Iterator[Rehearsal]:
+        assert fit.rehearsals is not None
+        for one in fit.rehearsals():
+            yield one._replace(estimate=function(one.estimate), lower=function(one.lower), upper=function(one.upper))
+
+    if fit.rehearsals is not None:
+        mapped["rehearsals"] = mapped_rehearsals
     if fit.draws is not None:
         mapped["draws"] = mapped_draws(fit.draws)
     if fit.censoring is not None:

@@ -98,7 +98,7 @@ class Tuned(Wrapper):
         if failed:
             notes += (f"{len(failed)} of {len(trials)} trials failed, the first with: {failed[0].failure}",)
         table = pd.DataFrame([{**trial.settings, loss_name: trial.error} for trial in trials])
-        return replace(fit, chosen={**fit.chosen, **best.settings}, tuning=table, notes=notes)
+        return replace(fit, chosen={**fit.chosen, **best.settings}, tuning=table, notes=notes, rehearsals=None)
 
     def _search(self, error_at: Callable[[Mapping[str, Any]], float], seed: int) -> list[_Trial]:
         """A setting that is proposed again isn't fitted again."""
