@@ -91,8 +91,10 @@ def stack_members(problem: Problem, without: tuple[Part, ...]) -> Stacked:
     whole = centring.apply(problem)
     threads = 2 if problem.values.size < MOST_ENTRIES_FOR_TWO_THREADS else 1
     with ThreadPoolExecutor(threads) as pool:
-        fits = [*(pool.submit(held_out_by, fold) for fold in folds), pool.submit(features_of, whole)]
-        *held_out, features = (fit.result() for fit in progress(fits, "folds"))
+        by_fold = pool.map(held_out_by, folds)
+        of_whole = pool.submit(features_of, whole)
+        held_out = list(progress(by_fold, "folds", len(folds)))
+    features = of_whole.result()
     examples = Examples.joined([fold.examples for fold in held_out])
     stack = Stack.fitted(examples, features, generator(problem.seed, "stacking"))
 
