@@ -100,13 +100,13 @@ def factorize(
     Args:
         starts: Each restart's first Aᵀ: restarts × modules × samples, with rows of unit norm.
         fixed_loadings: Keep A as it starts, and fit S alone.
-        modules: Each restart's first S. ``None`` is 0.
+        modules: Each restart's first S, which may be given only if K = 0. ``None`` is 0.
     """
     restarts, rank, _ = starts.shape
     if modules is None:
         modules = np.zeros((restarts, rank, data.shape[1]), np.float32)
     # Without K the product SK stays 0, and a single zero that broadcasts stands for it.
-    smoothed = np.zeros((restarts, 1, 1), np.float32) if co_binding is None else _smoothed(co_binding, modules)
+    smoothed = np.zeros((restarts, 1, 1), np.float32) if co_binding is None else modules
     start = _Point(starts, modules, smoothed)
     states = _State(
         best=start,
@@ -124,12 +124,6 @@ def factorize(
         history=result.history,
         converged=result.converged,
     )
-
-
-@jax.jit
-def _smoothed(co_binding: CoBinding, modules: jax.Array) -> jax.Array:
-    """Each restart's SK."""
-    return jax.lax.map(co_binding.smooth, modules)
 
 
 @partial(jax.jit, static_argnames="fixed_loadings")

@@ -150,7 +150,8 @@ class NNSCB:
         data = parts.matrix(genes)
 
         rank = min(rank, *problem.shape)
-        strong = strong_columns(data)
+        # K links strong columns to weak ones, so with binding data a first fit to the strong ones saves no steps.
+        strong = strong_columns(data) if co_binding is None else np.ones(data.shape[1], bool)
         starts = starting_loadings(data[:, strong], self.restarts, rank, rng)
         if padded_rank > rank:
             starts = np.pad(starts, ((0, 0), (0, padded_rank - rank), (0, 0)))
@@ -162,7 +163,7 @@ class NNSCB:
         rough = fit(data[:, strong], starts, None, 0)
         modules = np.zeros((*starts.shape[:2], data.shape[1]), np.float32)
         modules[:, :, strong] = rough.modules
-        return _Learnt(parts, genes, data, fit(data, rough.loadings, co_binding, weight, modules=modules))
+        return _Learnt(parts, genes, data, fit(data, rough.loadings, None, weight, modules=modules))
 
     def _background(self, problem: Problem) -> tuple[np.ndarray, CoBinding | None]:
         """Which genes to learn the modules on, and K among them."""
