@@ -145,7 +145,9 @@ def _notes_on_counted(runs: pd.DataFrame) -> list[str]:
         solvers = listed(unconverged.solver)
         notes.append(f"Counted: {count_of_runs(len(unconverged))} of {solvers} that didn't converge.")
 
-    code_versions = runs.fillna({"code": UNRECORDED}).query("status == 'FINISHED'").groupby("solver").code.nunique()
+    finished = runs.fillna({"code": UNRECORDED}).query("status == 'FINISHED'")
+    # A dataset's own plug-ins and configs count as code, so only runs on one dataset can be expected to agree.
+    code_versions = finished.groupby(["solver", "dataset"]).code.nunique().groupby("solver").max()
     if (code_versions > 1).any():
         solvers = listed(code_versions.index[code_versions > 1])
         notes.append(f"The rows of {solvers} come from more than one version of the code.")

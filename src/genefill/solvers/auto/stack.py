@@ -24,6 +24,7 @@ from genefill.numerics.scaling import Scaling
 from genefill.solvers.auto import neural_net
 from genefill.solvers.auto.calibration import Calibration, Prediction
 from genefill.solvers.auto.features import Features
+from genefill.support.progress import progress
 
 FEWEST_NETS = 2
 MOST_NETS = 6
@@ -166,7 +167,7 @@ class Stack:
                 return neural_net.train(lesson)
 
         with ThreadPoolExecutor(NETS_AT_ONCE) as pool:
-            return tuple(pool.map(train, lessons))
+            return tuple(progress(pool.map(train, lessons), "training", count))
 
     def cross_validated(self) -> Prediction:
         """Each example as its own part's net predicts it, with the trust and the calibration of the other parts."""
@@ -197,7 +198,7 @@ class Stack:
         """Matrices shaped like `wanted`, with the prediction where that is true and zeros elsewhere."""
         assert features.names == self.feature_names, "a stack must be given the features that it was trained on"
         matrices = Prediction(*np.zeros((3, *wanted.shape), np.float32))
-        for block in row_blocks(wanted.shape, ENTRIES_PER_BLOCK):
+        for block in progress(list(row_blocks(wanted.shape, ENTRIES_PER_BLOCK)), "predicting"):
             rows, columns = wanted[block].nonzero()
             rows += block.start
             table = features.at(rows, columns)
