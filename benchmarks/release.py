@@ -109,7 +109,8 @@ def _prepared(source: Path, name: str) -> Side:
 
 def _sooner(what: str, now: Measured, release: Measured, target: float | None = None, as_good: bool = True) -> Row:
     speed_up = release.seconds / now.seconds
-    row = [what, *now.cells(), RELEASE, *release.cells(), f"{speed_up:.2f}× sooner"]
+    ratio = f"{speed_up:.2f}× sooner" if speed_up >= 1 else f"{1 / speed_up:.2f}× as long"
+    row = [what, *now.cells(), RELEASE, *release.cells(), ratio]
     if target is None:
         return [*row, "", ""]
     if now.error is not None:

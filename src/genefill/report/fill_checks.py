@@ -60,7 +60,7 @@ def predictions(filling: Filling, quantity: str) -> Part:
             panels[f"{PREDICTIONS}: {sort}"] = partial(draw_values, test, sort, quantity)
     if tests and filling.problem.kind != "counts":
         sentences.append(
-            "These observed values were hidden from a separate fit, and are the ones behind the table. "
+            "These observed values were hidden from the models that predict them, and are the ones behind the table. "
             "Where a fill knows little it stays near the average, which makes a cloud flatter than the line."
         )
     return Part(PREDICTIONS, sentences or [NOTHING_HELD_OUT], panels)
