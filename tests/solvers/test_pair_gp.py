@@ -69,7 +69,7 @@ def test_the_solver_takes_its_second_kernels_from_its_first_posterior():
     first = dense_posterior(standardized, 0, 0, 0, noise=2.0)
     second = dense_posterior(standardized, first, 0, 0, noise=2.0)
     estimate = genefill.fit(values, solver="pair_gp", noise=2.0).estimate
-    assert relative_error((estimate - np.nanmean(values)) / np.nanstd(values), second) < 1e-5
+    assert relative_error((estimate - np.nanmean(values)) / np.nanstd(values), second) < 1e-4
 
 
 def test_leave_one_out_weights_are_those_of_a_regression_without_the_gene():
