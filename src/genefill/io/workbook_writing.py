@@ -23,8 +23,8 @@ WORKSHEET_COLUMNS = 16_384
 LONGEST_TEXT = 32_767
 """Excel's limit on the characters in a cell. Longer text is cut there."""
 
-_COMPRESSION_LEVEL = 2
-"""The usual level of 6 takes twice as long, for a file that is hardly smaller."""
+_COMPRESSION_LEVEL = 1
+"""The usual level of 6 takes twice as long, for a file that is only a little smaller."""
 
 _IMPUTED_STYLE = {"bg_color": "#FFF2CC", "italic": True}
 """How a filled cell looks in a workbook: pale yellow, and in italics for print without colour."""

@@ -135,10 +135,16 @@ class Stack:
         estimates = examples.features[:, : len(layout.estimates)]
         blend_weights = nnls(estimates.astype(float), examples.truth)[0].astype(np.float32)
         residual_size = float(np.sqrt(np.mean((examples.truth - estimates @ blend_weights) ** 2))) or LEAST_RESIDUAL
-        features = _in_both_orders(examples.features, layout.swapped_order)
-        spread = features.std(axis=0, dtype=float)
+        mean = examples.features.mean(axis=0, dtype=float)
+        deviations = examples.features - mean.astype(np.float32)
+        variance = np.einsum("ij,ij->j", deviations, deviations, dtype=float) / len(deviations)
+        if layout.swapped_order is not None:  # over both orders of each pair
+            swapped_mean = mean[layout.swapped_order]
+            variance = (variance + variance[layout.swapped_order]) / 2 + ((mean - swapped_mean) / 2) ** 2
+            mean = (mean + swapped_mean) / 2
+        spread = np.sqrt(variance)
         spread[spread <= LEAST_SPREAD] = np.inf
-        scaling = Scaling(features.mean(axis=0, dtype=float).astype(np.float32), spread.astype(np.float32))
+        scaling = Scaling(mean.astype(np.float32), spread.astype(np.float32))
         return cls(layout.names, layout.swapped_order, blend_weights, scaling, residual_size)
 
     def _nets_affordable(self, examples: Examples) -> int:
@@ -149,7 +155,7 @@ class Stack:
     def _train_nets(
         self, examples: Examples, parts: np.ndarray, rng: np.random.Generator
     ) -> tuple[neural_net.Weights, ...]:
-        features = self._net_input(_in_both_orders(examples.features, self.swapped_order))
+        features = _in_both_orders(self._net_input(examples.features), self.swapped_order)
         residuals = ((examples.truth - self._blend(examples.features)) / self.residual_size).astype(np.float32)
         if self.swapped_order is not None:
             residuals = np.tile(residuals, 2)
@@ -221,7 +227,7 @@ class Stack:
         """The mean over the nets, and on a symmetric map over both orders of a pair's genes."""
         inputs = [self._net_input(features)]
         if self.swapped_order is not None:
-            inputs.append(self._net_input(features[:, self.swapped_order]))
+            inputs.append(inputs[0].take(self.swapped_order, axis=1))
         outputs = [neural_net.forward(net, one_order) for net in nets for one_order in inputs]
         return neural_net.Output(*(np.mean(column, axis=0) for column in zip(*outputs, strict=True)))
 
@@ -238,4 +244,4 @@ def _parts(groups: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarr
 def _in_both_orders(features: np.ndarray, swapped_order: np.ndarray | None) -> np.ndarray:
     if swapped_order is None:
         return features
-    return np.concatenate([features, features[:, swapped_order]])
+    return np.concatenate([features, features.take(swapped_order, axis=1)])

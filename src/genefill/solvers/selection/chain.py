@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jax.scipy.special import logit
 
-from genefill.solvers.selection.curve import OPTIMIZER, Curve, CurvePrior, hole_chances, improve_curve
+from genefill.solvers.selection.curve import Curve, CurvePrior, hole_chances, improve_curve, optimizer
 from genefill.solvers.selection.holes import Completion, draw_holes, narrowest_noise, normal_below, shift_levels
 from genefill.solvers.selection.model import FIRST_NOISE_SHARES, NOISE_WIDTHS, Model, draw_effects, draw_factors
 from genefill.solvers.selection.pool import Pool, Random, new_places
@@ -47,7 +46,7 @@ class Data(NamedTuple):
 class State(NamedTuple):
     model: Model
     curve: Curve
-    optimizer: optax.OptState
+    optimizer: Any
     is_off: jax.Array  # rows × groups
 
 
@@ -61,7 +60,7 @@ class Sample(NamedTuple):
 @jax.jit
 def first_state(model: Model, data: Data) -> State:
     curve = data.prior.centres
-    return State(model, curve, OPTIMIZER.init(curve), jnp.zeros_like(data.absent))
+    return State(model, curve, optimizer().init(curve), jnp.zeros_like(data.absent))
 
 
 @jax.jit

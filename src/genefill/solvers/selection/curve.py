@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import optax
 
 from genefill.solvers.selection.model import NOISE_WIDTHS, Model
 
@@ -87,14 +86,17 @@ def _loss(curve: Curve, prior: CurvePrior, model: Model, values: jax.Array, coun
     return sum(penalties) - jnp.sum(jnp.where(counted, log_likelihoods, 0))
 
 
-OPTIMIZER = optax.rprop(FIRST_STEP, min_step_size=STEP_SIZES[0], max_step_size=STEP_SIZES[1])
+def optimizer() -> Any:
+    import optax  # slow to import, and most runs have no curve to fit
+
+    return optax.rprop(FIRST_STEP, min_step_size=STEP_SIZES[0], max_step_size=STEP_SIZES[1])
 
 
 def improve_curve(
-    curve: Curve, state: optax.OptState, prior: CurvePrior, model: Model, values: jax.Array, counted: jax.Array
-) -> tuple[Curve, optax.OptState]:
+    curve: Curve, state: Any, prior: CurvePrior, model: Model, values: jax.Array, counted: jax.Array
+) -> tuple[Curve, Any]:
     """One step of the optimiser, whose `state` is carried from sweep to sweep."""
     gradient = jax.grad(_loss)(curve, prior, model, values, counted)
     gradient = jax.tree.map(lambda part, spread: jnp.where(spread > 0, part, 0), gradient, prior.spreads)
-    updates, state = OPTIMIZER.update(gradient, state)
-    return optax.apply_updates(curve, updates), state
+    updates, state = optimizer().update(gradient, state)
+    return jax.tree.map(jnp.add, curve, updates), state

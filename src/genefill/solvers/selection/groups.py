@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import special
-from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from genefill.numerics.levels import fit_levels
@@ -30,6 +29,8 @@ MOST_ROWS_OFF = 0.15
 
 def infer_groups(values: np.ndarray) -> np.ndarray:
     """A number for each column, by average linkage. Holes count as no deviation."""
+    from scipy.cluster import hierarchy  # slow to import
+
     samples = values.shape[1]
     if not FEWEST_MEMBERS < samples <= MOST_SAMPLES:
         return np.full(samples, -1)
