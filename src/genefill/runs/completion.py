@@ -118,24 +118,13 @@ def complete_file(request: Request, write_page: Callable[[Request, Completion, P
     config = solver_config(request.solver, request.options, request.config_dir, request.seed)
     outside = outside_of_solver(config, request.config_dir)
     plan = _plan(request, config)
-    settings = plan.settings
     recording, experiment = _open_recording()
     with recording.running(request.file.path.name, _tags(request, plan.source, outside)):
-        dataset = {"path": request.file.path.expanduser().resolve(), "kind": plan.source.dataset.kind}
-        recording.log(params={"dataset": dataset, "solver": {"name": request.solver, **settings}, "seed": request.seed})
-        recording.log_dataset(request.file.path.name, plan.source.dataset.checksum)
-
+        _log_request(recording, request, plan)
         with clock("filling"):
             filling = fill(plan.solver, with_note_on_form(plan.source, request.form), plan.mode, request.seed)
-        writers: Writers = {}
-        if plan.mode.fills_holes:
-            completed = Completed(plan.source, filling.values, filling.fit, plan.intervals, request.form, plan.genes)
-            writers = plan.destination.writers(replace(completed, draws=filling.draws(request.draws)))
-        by_sign = {}
-        if request.candidates:
-            writers[request.candidates] = partial(write_table, shortlist(filling, request.thresholds))
-            writers[_queries_path(request.candidates)] = partial(write_table, queries(filling, request.thresholds))
-            by_sign = precisions(filling, request.thresholds)
+        writers = _writers_of_fill(request, plan, filling)
+        by_sign = precisions(filling, request.thresholds) if request.candidates else {}
 
         structure = structure_of(plan.solver, plan.source.dataset, filling)
         beside = {plan.destination.beside(name): write for name, write in run_folder.writers(structure).items()}
@@ -150,7 +139,7 @@ def complete_file(request: Request, write_page: Callable[[Request, Completion, P
         recording.log_notes([note for note in notes if note])
         done = Completion(
             plan.source,
-            settings,
+            plan.settings,
             scale_of(plan.solver) or "auto",
             filling,
             filled=plan.mode.fills_holes,
@@ -165,6 +154,26 @@ def complete_file(request: Request, write_page: Callable[[Request, Completion, P
         with clock("writing"):
             write_all(writers)
     return replace(done, written=list(writers), run_id=recording.run_id, not_recorded=str(recording.lost or ""))
+
+
+def _log_request(recording: Recording, request: Request, plan: _Plan) -> None:
+    dataset = {"path": request.file.path.expanduser().resolve(), "kind": plan.source.dataset.kind}
+    recording.log(
+        params={"dataset": dataset, "solver": {"name": request.solver, **plan.settings}, "seed": request.seed}
+    )
+    recording.log_dataset(request.file.path.name, plan.source.dataset.checksum)
+
+
+def _writers_of_fill(request: Request, plan: _Plan, filling: Filling) -> Writers:
+    """For the filled matrix with its companions, and for any shortlist."""
+    writers: Writers = {}
+    if plan.mode.fills_holes:
+        completed = Completed(plan.source, filling.values, filling.fit, plan.intervals, request.form, plan.genes)
+        writers = plan.destination.writers(replace(completed, draws=filling.draws(request.draws)))
+    if request.candidates:
+        writers[request.candidates] = partial(write_table, shortlist(filling, request.thresholds))
+        writers[_queries_path(request.candidates)] = partial(write_table, queries(filling, request.thresholds))
+    return writers
 
 
 def _plan(request: Request, config: Mapping[str, Any]) -> _Plan:

@@ -117,21 +117,9 @@ def _lead(plan: Plan, store: Store, folder: Path) -> Sweep:
         mark_as_reused(store, finished)
         earlier_children = _children(store, recording.run_id) if resumed_id or sent else []
 
-        outcomes: dict[int, Outcome] = {}
-        tasks: dict[int, Task] = {}
-        for number, item in enumerate(inspected):
-            outcome = _outcome_without_running(item, finished)
-            if outcome:
-                outcomes[number] = outcome
-            else:
-                tasks[number] = _task(item.job, number, store, recording.run_id, folder)
-
-        with bar("runs", len(plan.jobs), len(outcomes)) as count_one:
-            launched = launch(list(tasks.values()), plan.hydra, folder, count_one)
-        outcomes.update(zip(tasks, launched, strict=True))
-
+        outcomes = _settle(inspected, finished, plan, store, recording.run_id, folder)
         result = Sweep(
-            [outcomes[number] for number in sorted(outcomes)],
+            outcomes,
             recording.run_id,
             folder,
             store,
@@ -185,6 +173,25 @@ def _earlier_parent(store: Store, identity: str) -> str | None:
 
 def _children(store: Store, parent_id: str) -> list[StoredRun]:
     return store.runs(f"tags.`{tag_names.PARENT}` = '{parent_id}'")
+
+
+def _settle(
+    inspected: list[_Inspected], finished: dict[str, StoredRun], plan: Plan, store: Store, parent_id: str, folder: Path
+) -> list[Outcome]:
+    """Skip, reuse or launch each job, and give the outcomes in the plan's order."""
+    outcomes: dict[int, Outcome] = {}
+    tasks: dict[int, Task] = {}
+    for number, item in enumerate(inspected):
+        outcome = _outcome_without_running(item, finished)
+        if outcome:
+            outcomes[number] = outcome
+        else:
+            tasks[number] = _task(item.job, number, store, parent_id, folder)
+
+    with bar("runs", len(plan.jobs), len(outcomes)) as count_one:
+        launched = launch(list(tasks.values()), plan.hydra, folder, count_one)
+    outcomes.update(zip(tasks, launched, strict=True))
+    return [outcomes[number] for number in sorted(outcomes)]
 
 
 def _outcome_without_running(item: _Inspected, finished: dict[str, StoredRun]) -> Outcome | None:

@@ -76,25 +76,8 @@ def stack_members(problem: Problem, without: tuple[Part, ...]) -> Stacked:
         with numerics():  # JAX's settings hold for one thread
             return members.features(visible, tuned, with_related.features(visible))
 
-    def held_out_by(fold: validation.Fold) -> _HeldOut:
-        training, holdout = fold.split()
-        visible = centring.apply(training)
-        examples = Examples(
-            features=features_of(visible).at(holdout.rows, holdout.columns),
-            truth=visible.standardized(holdout).truth,
-            groups=pattern.groups_of(holdout.rows, holdout.columns),
-            is_like_holes=np.full(len(holdout), fold.is_like_holes),
-        )
-        scaling = Scaling(holdout.predicted(visible.scaling.center), visible.scaling.spread)
-        return _HeldOut(examples, holdout, scaling, fold.is_like_holes)
-
     whole = centring.apply(problem)
-    threads = 2 if problem.values.size < MOST_ENTRIES_FOR_TWO_THREADS else 1
-    with ThreadPoolExecutor(threads) as pool:
-        by_fold = pool.map(held_out_by, folds)
-        of_whole = pool.submit(features_of, whole)
-        held_out = list(progress(by_fold, "folds", len(folds)))
-    features = of_whole.result()
+    held_out, features = _describe(folds, whole, pattern, centring, features_of)
     examples = Examples.joined([fold.examples for fold in held_out])
     stack = Stack.fitted(examples, features, generator(problem.seed, "stacking"))
 
@@ -108,6 +91,35 @@ def stack_members(problem: Problem, without: tuple[Part, ...]) -> Stacked:
     if len(examples.truth) >= FEWEST_TO_JUDGE_BY:
         rehearsals = partial(_rehearsals, stack, held_out, problem.shape)
     return Stacked(Prediction(*map(whole.scaling.restore, prediction)), errors, stack, trusted, rehearsals)
+
+
+def _describe(
+    folds: list[validation.Fold],
+    whole: Centred,
+    pattern: validation.HolePattern,
+    centring: Centring,
+    features_of: Callable[[Centred], Features],
+) -> tuple[list[_HeldOut], Features]:
+    """The examples that each fold gives, and the features of the whole matrix."""
+
+    def held_out_by(fold: validation.Fold) -> _HeldOut:
+        training, holdout = fold.split()
+        visible = centring.apply(training)
+        examples = Examples(
+            features=features_of(visible).at(holdout.rows, holdout.columns),
+            truth=visible.standardized(holdout).truth,
+            groups=pattern.groups_of(holdout.rows, holdout.columns),
+            is_like_holes=np.full(len(holdout), fold.is_like_holes),
+        )
+        scaling = Scaling(holdout.predicted(visible.scaling.center), visible.scaling.spread)
+        return _HeldOut(examples, holdout, scaling, fold.is_like_holes)
+
+    threads = 2 if whole.values.size < MOST_ENTRIES_FOR_TWO_THREADS else 1
+    with ThreadPoolExecutor(threads) as pool:
+        by_fold = pool.map(held_out_by, folds)
+        of_whole = pool.submit(features_of, whole)
+        held_out = list(progress(by_fold, "folds", len(folds)))
+    return held_out, of_whole.result()
 
 
 def _rehearsals(stack: Stack, held_out: list[_HeldOut], shape: tuple[int, ...]) -> Iterator[Rehearsal]:
