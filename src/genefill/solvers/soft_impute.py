@@ -44,8 +44,9 @@ PATH_FACTOR = 0.9
 """Each penalty of the path is this share of the last, as in Wang et al."""
 PATH_LENGTH = 90
 """The most penalties on the path. The last is under 10⁻⁴ of the first."""
-PATH_TOLERANCE = 2e-2
-"""Loose, since the path's solutions only have to rank the penalties."""
+PATH_TOLERANCE = 6e-2
+"""Loose, so that most penalties take one step. The path's solutions only have to rank the penalties, and on maps, arrays
+and generated screens a tolerance thirty times tighter chose no better ones."""
 PATH_PATIENCE = 2
 """The path ends after this many penalties in a row that don't lower the held-out error."""
 STAGE_FACTOR = 3
