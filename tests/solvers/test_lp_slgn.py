@@ -79,7 +79,7 @@ def test_the_jax_engine_proves_its_own_optima():
 
 
 def test_what_is_not_proved_goes_to_cvxpy(monkeypatch):
-    monkeypatch.setattr(simplex, "_optimise", lambda design, bases: None)
+    monkeypatch.setattr(simplex, "_optimised", lambda design, bases: bases)
     x = noise(5, 9)
     fit = genefill.fit(x, solver="lp_slgn", standardize=False)
     assert fit.diagnostics["handed_to_cvxpy"] == 9
@@ -181,3 +181,16 @@ def test_the_ensemble_ranks_planted_edges_best():
         return Edges().score(Trial(dataset, problem, None, fit)).metrics["aupr"]
 
     assert aupr("lp_slgn_ensemble") > max(aupr("lp_slgn"), aupr("correlation"))
+
+
+def test_many_samples_and_more_weights_than_first_slots_give_the_proved_optimum(monkeypatch):
+    monkeypatch.setattr(simplex, "FIRST_SLOTS", 16)
+    x = noise(140, 30)
+    y = np.where(x[:, -3:] > 1, np.nan, x[:, :3])
+    programs = Programs("jax", positive=False)
+    sparse_weights, dense_weights = programs.solve(x, y, np.arange(3), [0.2, 5.0])
+
+    assert programs.handed_over == 0
+    assert dense_weights.count_nonzero(axis=1).min() > 16 > sparse_weights.count_nonzero(axis=1).max()
+    objectives = [np.nansum(np.abs(y - (weights @ x.T).T), axis=0) for weights in (sparse_weights, dense_weights)]
+    np.testing.assert_allclose(objectives, feasible_objectives("cvxpy", x, y, [0.2, 5.0], False), rtol=1e-7)

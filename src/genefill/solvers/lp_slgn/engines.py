@@ -9,7 +9,7 @@ from scipy import sparse
 
 from genefill.data.blocks import row_blocks
 from genefill.numerics.iteration import numerics
-from genefill.solvers.lp_slgn.simplex import Solution, solve_path
+from genefill.solvers.lp_slgn.simplex import FIRST_SLOTS, Solution, solve_path
 from genefill.support.errors import Refusal
 from genefill.support.progress import progress
 
@@ -53,7 +53,7 @@ class Programs:
         """
         samples, predictors = x.shape
         # Each target needs the inverse of its basis, and a price for every predictor.
-        entries_per_target = (samples + 1) ** 2 + predictors
+        entries_per_target = (samples + 1) * min(samples + 1, FIRST_SLOTS) + predictors
         blocks = list(row_blocks((y.shape[1], entries_per_target)))
         paths = []
         with numerics():

@@ -8,6 +8,9 @@ where the cost cᵢ is 1, or 0 for a missing sample. So there is a row for each 
 With p predictors, variable j < p is the size of a weight, p + i is the residual rᵢ, and the last is the slack s.
 The residuals and the slack are the *logical* variables: their columns are those of the identity.
 
+A row is *tight* while its logical variable is not basic. Only a tight row's column of the basis's inverse differs from
+the identity's, and there are as many tight rows as basic weights. So only those columns are kept, each in a *slot*.
+
 Residuals are free variables, so one pivot takes as many of them through zero as pays (Barrodale and Roberts, 1973).
 The weights are priced in float32, which under `jax.vmap` is one matrix product for all targets. Everything that
 decides the answer is in float64.
@@ -26,6 +29,8 @@ PIVOT_TOLERANCE = 1e-9
 """A basic variable that moves slower than this can't leave, since dividing by its rate would ruin the inverse."""
 SLOPE_TOLERANCE = 1e-9
 """A step ends once all but this share of its gain is used up, so that rounding doesn't carry it along a flat."""
+MOST_ROWS_WITHOUT_SORTING = 128
+"""Up to this many breakpoints, comparing every pair of them is faster than sorting them."""
 IMPASSABLE = 1e300
 """The rise in slope at the zero of a variable that may not go negative. No gain outweighs it."""
 
@@ -48,7 +53,9 @@ class Basis(NamedTuple):
     """The state of one target's program.
 
     Attributes:
-        inverse: The inverse of the basis matrix.
+        inverse: Places in the basis × slots: the tight rows' columns of the inverse. An empty slot has zeros.
+        tight_rows: The row in each slot, or −1.
+        homes: For each row, its logical variable's place in the basis, or else its slot plus the number of places.
         values: The basic variables' values.
         variables: The basic variables' numbers.
         signs: The sign of each basic weight, or the side of zero that a basic residual is on.
@@ -60,6 +67,8 @@ class Basis(NamedTuple):
     """
 
     inverse: Any
+    tight_rows: Any
+    homes: Any
     values: Any
     variables: Any
     signs: Any
@@ -107,11 +116,24 @@ class _Step(NamedTuple):
 
 
 def pivot(design: Design, basis: Basis) -> Basis:
-    """The next basis. One that is done stays as it is."""
-    duals = (basis.basic_costs * basis.signs) @ basis.inverse
-    entering = _choose_entering(design, basis, duals)
+    """The next basis. One that is done stays as it is. The basis must not be `is_full`."""
+    entering = _choose_entering(design, basis, duals_of(basis))
     step = _ratio_test(design, basis, entering)
+    basis = _with_slot_exchanged(design, basis, entering, step)
     return _exchange(basis, entering, step)
+
+
+def duals_of(basis: Basis, xp: Any = jnp) -> Any:
+    """The basic variables' signed costs times the whole inverse. With NumPy as `xp`, the basis may hold many."""
+    of_places = basis.basic_costs * basis.signs
+    of_slots = xp.vecmat(of_places, basis.inverse)
+    return xp.take_along_axis(xp.concatenate([of_places, of_slots], axis=-1), basis.homes, axis=-1)
+
+
+def is_full(basis: Basis) -> Any:
+    """Whether a row might become tight and find no slot."""
+    places, slots = basis.inverse.shape[-2:]
+    return (slots < places) & (basis.tight_rows >= 0).all(axis=-1)
 
 
 def _choose_entering(design: Design, basis: Basis, duals: jax.Array) -> _Entering:
@@ -170,15 +192,13 @@ def _ratio_test(design: Design, basis: Basis, entering: _Entering) -> _Step:
     is_residual = (basis.variables >= predictors) & (basis.variables < slack_variable)
     is_missing_sample = is_residual & (basis.basic_costs == 0)
 
-    rates = basis.inverse @ entering.column
+    own_rates = jnp.where(basis.variables >= predictors, entering.column[basis.variables - predictors], 0)
+    rates = own_rates + basis.inverse @ entering.column[basis.tight_rows]
     rates_toward_zero = jnp.where(is_residual, basis.signs, 1) * rates
     shrinks = (rates_toward_zero > PIVOT_TOLERANCE) & ~is_missing_sample
     breakpoints = jnp.where(shrinks, jnp.maximum(basis.values / rates, 0), jnp.inf)
     slope_rises = jnp.where(is_residual, 2 * basis.basic_costs * jnp.abs(rates), IMPASSABLE)
-    # This is the cumulative sum in order of breakpoint, without a sort.
-    total_rises = jnp.sum(jnp.where(breakpoints[:, None] <= breakpoints, slope_rises[:, None], 0), axis=0)
-    uses_up_gain = total_rises >= entering.gain * (1 - SLOPE_TOLERANCE)
-    length = jnp.min(jnp.where(uses_up_gain, breakpoints, jnp.inf))
+    length = _first_to_use_up(entering.gain * (1 - SLOPE_TOLERANCE), breakpoints, slope_rises)
     # Among ties, the largest rate is the most stable one to divide by.
     leaving = _fast_argmax(jnp.where(breakpoints == length, jnp.abs(rates), 0))
 
@@ -188,6 +208,34 @@ def _ratio_test(design: Design, basis: Basis, entering: _Entering) -> _Step:
     length = jnp.where(done, 0, length)
     crossed = is_residual & (breakpoints < length)
     return _Step(length, rates, leaving, crossed, exchanges=~(done | slack_runs_out), done=done)
+
+
+def _first_to_use_up(gain: jax.Array, breakpoints: jax.Array, slope_rises: jax.Array) -> jax.Array:
+    """The least breakpoint by which the slope has risen by the gain."""
+    if len(breakpoints) <= MOST_ROWS_WITHOUT_SORTING:
+        total_rises = jnp.sum(jnp.where(breakpoints[:, None] <= breakpoints, slope_rises[:, None], 0), axis=0)
+    else:
+        breakpoints, slope_rises = jax.lax.sort_key_val(breakpoints, slope_rises, is_stable=False)
+        total_rises = jnp.cumsum(slope_rises)
+    return jnp.min(jnp.where(total_rises >= gain, breakpoints, jnp.inf))
+
+
+def _with_slot_exchanged(design: Design, basis: Basis, entering: _Entering, step: _Step) -> Basis:
+    """A logical variable that enters gives up its row's slot, and one that leaves takes a slot for its row."""
+    predictors, rows = design.columns.shape
+    entering_row = jnp.where(step.exchanges & ~entering.is_weight, entering.variable - predictors, -1)
+    leaving_row = jnp.where(step.exchanges, jnp.maximum(basis.variables[step.leaving] - predictors, -1), -1)
+
+    # With no entering row, this finds an empty slot.
+    slot = _fast_argmax(basis.tight_rows == entering_row)
+    is_changed = (_places(basis.tight_rows) == slot) & (basis.tight_rows == entering_row)
+    identity_column = (_places(basis.values) == step.leaving) & (leaving_row >= 0)
+    homes = jnp.where(_places(basis.homes) == entering_row, step.leaving, basis.homes)
+    return basis._replace(
+        inverse=jnp.where(is_changed, identity_column[:, None], basis.inverse),
+        tight_rows=jnp.where(is_changed, leaving_row, basis.tight_rows),
+        homes=jnp.where(_places(homes) == leaving_row, rows + slot, homes),
+    )
 
 
 def _exchange(basis: Basis, entering: _Entering, step: _Step) -> Basis:
