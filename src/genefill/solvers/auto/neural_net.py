@@ -14,13 +14,13 @@ import optax
 
 HIDDEN_UNITS = 64
 BATCH_SIZE = 256
-LEARNING_RATE = 5e-3
-WEIGHT_DECAY = 0.1
+LEARNING_RATE = 3e-3
+WEIGHT_DECAY = 0.03
 LARGEST_GRADIENT = 1.0
 """Gradients are clipped to this norm, since a batch with one very strong score would throw the weights far."""
 WARM_UP_PERCENT = 10
 """The learning rate rises from 0 over this much of the training, and falls to 0 along a cosine."""
-EPOCHS = (4, 8)
+EPOCHS = (4, 5)
 EXAMPLES_FOR_EPOCHS = (30_000, 100_000)
 """The epochs rise with the number of examples, between these ends. Longer training fitted a small matrix's noise."""
 MOST_BATCHES = 4000
@@ -30,9 +30,9 @@ BATCHES_PER_CALL = 50
 
 TAIL = 0.05
 """The share of true values that should fall below the interval, and above it."""
-INTERVAL_LOSS_WEIGHT = 2
+INTERVAL_LOSS_WEIGHT = 0.7
 """The weight of the interval's loss beside that of the squared error."""
-LARGEST_WEIGHT = 4
+LARGEST_WEIGHT = 1.5
 """An easy entry's squared error counts at most this many times as much as a usual one's."""
 FIRST_LOG_HALF_WIDTH = 0.4
 """e^0.4 is about 1.5 times the residuals' root mean square, which is near a 90% interval."""

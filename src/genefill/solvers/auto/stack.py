@@ -26,7 +26,7 @@ from genefill.solvers.auto.calibration import Calibration, Prediction
 from genefill.solvers.auto.features import Features
 from genefill.support.progress import progress
 
-FEWEST_NETS = 2
+FEWEST_NETS = 3
 MOST_NETS = 6
 """The examples' groups are split into a part for each net, which is trained on all the other parts."""
 BATCHES_FOR_ALL_NETS = 8000
