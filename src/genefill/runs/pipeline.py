@@ -4,6 +4,7 @@ import math
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -130,6 +131,8 @@ def _execute_here(job: Job, resume: bool) -> Result:
     printed_version.cache_clear()
     setup = set_up(job)
     problem, holdout = setup.hidden()
+    if job.figures:
+        import_module("matplotlib.figure")  # now, while MLflow's process is still starting
 
     store = open_store(job.uri, job.experiment)
     store.close_orphans()
