@@ -6,7 +6,7 @@ import tempfile
 from itertools import chain
 from typing import NamedTuple
 
-from benchmarks import formats, new_samples, overheads, release, scale, targets, wide
+from benchmarks import features, formats, new_samples, overheads, release, scale, targets, wide
 from benchmarks.harness import RATIO_COLUMNS, Case, print_table
 
 
@@ -24,6 +24,7 @@ TABLES = {
     "scale": Table(scale.COLUMNS, scale.CASES),
     "solvers": Table(wide.SOLVER_COLUMNS, wide.solver_cases()),
     "others": Table(wide.OTHER_COLUMNS, wide.other_cases()),
+    "features": Table(features.COLUMNS, features.CASES),
     "formats": Table(formats.COLUMNS, formats.CASES),
     "new_samples": Table(new_samples.COLUMNS, new_samples.CASES),
 }
