@@ -9,7 +9,7 @@ from scipy import sparse
 
 from genefill.data.priors import Annotations, Prior
 from genefill.data.related import Related
-from genefill.numerics.kernels import cosines
+from genefill.numerics.kernels import cosines, raised
 
 TERM_COUNT_POWER = -0.25
 """A gene with many terms shares some with most others. As a feature, it is weighted by their number to this power."""
@@ -33,7 +33,7 @@ def prior_kernels(priors: Mapping[str, Prior | Related], labels: pd.Index) -> di
 
 def mean_of(kernels: Mapping[str, np.ndarray], distance: Literal["near", "far"], power: int = 1) -> np.ndarray:
     """The mean of the "near" or of the "far" kernels, each raised to a power entry by entry."""
-    return np.mean([kernel**power for name, kernel in kernels.items() if name.startswith(distance)], axis=0)
+    return np.mean([raised(kernel, power) for name, kernel in kernels.items() if name.startswith(distance)], axis=0)
 
 
 class _Features(NamedTuple):

@@ -45,7 +45,7 @@ PATH_FACTOR = 0.9
 PATH_LENGTH = 90
 """The most penalties on the path. The last is under 10⁻⁴ of the first."""
 PATH_TOLERANCE = 6e-2
-"""Loose, so that most penalties take one step. The path's solutions only have to rank the penalties, and on maps, arrays
+"""Loose, so that most penalties take one step. The path's solutions only have to rank the penalties. On maps, arrays
 and generated screens a tolerance thirty times tighter chose no better ones."""
 PATH_PATIENCE = 2
 """The path ends after this many penalties in a row that don't lower the held-out error."""

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from genefill.data.dataset import Problem
+from genefill.numerics.kernels import raised
 from genefill.solvers.auto.features import Features, Matrices
 from genefill.solvers.auto.profile_features import PROFILE_POWER, positive_correlations, prior_links, summing_to_one
 from genefill.solvers.auto.related import Smoothed, without_related
@@ -79,7 +80,7 @@ def _from_networks(
     for name, network in priors.networks.items():
         estimates[f"partners in {name}"] = summing_to_one(network[targets][:, sources]) @ known
 
-    similar_columns = summing_to_one(positive_correlations(known.T) ** PROFILE_POWER)
+    similar_columns = summing_to_one(raised(positive_correlations(known.T), PROFILE_POWER))
     others = {
         "ridge of squashed values": weights @ np.tanh(known),
         "ridge of sizes": weights @ np.abs(known),

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from genefill.data.blocks import row_blocks
-from genefill.numerics.kernels import tempered
+from genefill.numerics.kernels import raised, tempered
 from genefill.numerics.neighbours import best, graph_of, similar_groups
 from genefill.solvers.auto.features import Matrices
 from genefill.solvers.prior_kernels import mean_of
@@ -72,7 +72,7 @@ def neighbour_means(values: np.ndarray, estimate: np.ndarray) -> Matrices:
     quantities = {"value": known, "size": np.abs(known), "residual": residuals}
 
     def means(name: str, power: int) -> Matrices:
-        weights = summing_to_one(correlations**power)
+        weights = summing_to_one(raised(correlations, power))
         support = weights @ observed + SHRINKAGE
         features = {f"{name} support": support / observed.mean()}
         for quantity, matrix in quantities.items():
@@ -96,7 +96,8 @@ def prior_neighbour_means(values: np.ndarray, kernels: Mapping[str, np.ndarray])
 
 def neighbours_links(values: np.ndarray, estimate: np.ndarray, links: Matrices) -> Matrices:
     """On a symmetric map, how closely the priors link the genes most correlated with a pair's first to its second."""
-    weights = summing_to_one(positive_correlations(np.where(np.isnan(values), estimate, values)) ** PROFILE_POWER)
+    correlations = positive_correlations(np.where(np.isnan(values), estimate, values))
+    weights = summing_to_one(raised(correlations, PROFILE_POWER))
     return {f"neighbours' {name}": weights @ matrix for name, matrix in links.items()}
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from genefill.numerics.kernels import tempered
+from genefill.numerics.kernels import raised, tempered
 from genefill.solvers.auto.features import Features, Matrices
 from genefill.solvers.auto.limits import LONGEST_KERNEL
 from genefill.solvers.auto.profile_features import PROFILE_POWER, positive_correlations, summing_to_one
@@ -49,7 +49,8 @@ def related_features(
     if smoothed.row_profiles.size:
         others["row spread"] = smoothed.row_profiles[targets].std(axis=1, keepdims=True)
     if "value" in others:
-        similar_columns = summing_to_one(positive_correlations(filled[np.ix_(sources, columns)].T) ** PROFILE_POWER)
+        correlations = positive_correlations(filled[np.ix_(sources, columns)].T)
+        similar_columns = summing_to_one(raised(correlations, PROFILE_POWER))
         others["value in similar columns"] = others["value"] @ similar_columns.T
     return Features(estimates, others)
 
