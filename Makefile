@@ -4,7 +4,7 @@ GENEFILL_PEERS ?= $(CURDIR)/benchmarks/.peers
 PEERS_RSCRIPT := $(GENEFILL_PEERS)/leaderboard/bin/Rscript
 GENEFILL_RSCRIPT ?= $(PEERS_RSCRIPT)
 
-.PHONY: install run test lint bench leaderboard slurm browser
+.PHONY: install run test lint versions bench leaderboard slurm browser
 
 install: .venv/installed
 
@@ -24,6 +24,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy src
 	$(BIN)/lint-imports
+
+versions:
+	PYTHON="$(PYTHON)" .ci/versions
 
 bench: install
 	$(BIN)/python -m benchmarks $(PARTS)
