@@ -310,3 +310,9 @@ def test_memory_is_limited_by_the_jobs_group_and_those_above_it(tmp_path, monkey
     assert left == [3000, 2000]
     monkeypatch.setattr(cgroups, "memory_left", lambda: left)
     assert resources.free_memory() == 2000
+
+
+def test_a_file_address_names_the_folder_that_it_was_made_from():
+    folder = Path("my runs").resolve()
+    assert location.database(location.resolved(folder.as_uri())) == folder / "mlflow.db"
+    assert location.resolved("file:./my%20runs") == location.resolved(folder.as_uri())

@@ -25,7 +25,9 @@ def resolved(uri: str | None) -> str:
     """An address that means the same from any folder. A plain folder stands for the mlflow.db in it."""
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or "mlruns"
     if uri.startswith("file:"):
-        uri = unquote(urlparse(uri).path)
+        from urllib.request import url2pathname  # It is slow to import. On Windows it turns /C:/runs into C:\runs.
+
+        uri = url2pathname(urlparse(uri).path)
 
     file = database(uri)
     if file is None:
