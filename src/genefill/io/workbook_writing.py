@@ -1,5 +1,6 @@
 """Write matrices as the sheets of a workbook, each in the layout of the table that it came from."""
 
+import html
 import re
 from collections.abc import Mapping
 from itertools import product
@@ -60,7 +61,7 @@ def _whole_sheet(top_rows: Rows, body: np.ndarray, footer: Rows) -> pd.DataFrame
     cells = np.full((footer_start + len(footer), width), None, object)
     cells[len(top_rows) : footer_start, : body.shape[1]] = body
     for row, texts in [*enumerate(top_rows), *enumerate(footer, footer_start)]:
-        cells[row, : len(texts)] = [text[:LONGEST_TEXT] for text in texts]
+        cells[row, : len(texts)] = [_as_text(text) for text in texts]
     return pd.DataFrame(cells, dtype=object, copy=False)
 
 
@@ -73,7 +74,7 @@ def _typed_cells(table: Table, columns: list[Column], hole: str) -> np.ndarray:
 
     def number_if_one(cell: str) -> str | float:
         number = cell.replace(",", ".") if table.decimal == "," else cell
-        return float(number) if _is_plain_number(number) else cell[:LONGEST_TEXT]
+        return float(number) if _is_plain_number(number) else _as_text(cell)
 
     typed = np.empty((len(columns[0].cells), len(columns)), object, order="F")
     for place, (_, cells) in enumerate(columns):
@@ -83,8 +84,16 @@ def _typed_cells(table: Table, columns: list[Column], hole: str) -> np.ndarray:
         elif place not in label_places and are_mostly_values([cell for cell in cells if cell]):
             typed[:, place] = [number_if_one(cell) for cell in cells]
         else:
-            typed[:, place] = [cell[:LONGEST_TEXT] for cell in cells]
+            typed[:, place] = [_as_text(cell) for cell in cells]
     return typed
+
+
+def _as_text(text: str) -> str:
+    """The writer takes text between <r> and </r> for markup, so such text is given as the markup that shows it."""
+    text = text[:LONGEST_TEXT]
+    if text.startswith("<r>") and text.endswith("</r>"):
+        return f'<r><t xml:space="preserve">{html.escape(text, quote=False)}</t></r>'
+    return text
 
 
 def _coloured_cells(body: np.ndarray, marks: list[Column], first_row: int) -> dict[str, dict[str, Any]]:
