@@ -56,7 +56,7 @@ def nearest_cells(points: np.ndarray, count: int, among: np.ndarray | None = Non
 def similar_groups(points: np.ndarray, largest: int) -> Iterator[np.ndarray]:
     """The points' positions, halved along their principal axis until no group has more than `largest`.
 
-    Most of a point's nearest neighbours are then in its own group.
+    Many of a point's nearest neighbours are then in its own group: 70% in 20,000 generated rows, and half in 200,000.
     """
     unsplit = [np.arange(len(points))]
     while unsplit:

@@ -73,3 +73,11 @@ def test_the_shortcuts_for_a_large_matrix_cost_little(monkeypatch):
     monkeypatch.setattr(profile_features, "LARGEST_GROUP", len(problem.rows) - 1)
     monkeypatch.setattr(profile_features, "NEAREST_KEPT", 20)
     assert error_of(Auto().fit(problem), holdout) < 1.05 * error_of(usual, holdout)
+
+
+def test_soft_impute_is_tuned_on_the_whole_of_a_large_matrix(monkeypatch):
+    problem, _ = hide(MAP.problem(), Random(0.2))
+    solver = Auto(without=("pair_gp", "gaussian_em"))
+    usual = solver.fit(problem)
+    monkeypatch.setattr(measured, "MOST_ENTRIES_TO_TUNE_ON", problem.values.size // 2)
+    np.testing.assert_array_equal(solver.fit(problem).estimate, usual.estimate)

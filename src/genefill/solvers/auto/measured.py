@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from genefill.solvers.auto.members import Member, Members, Part, Tuned
 from genefill.solvers.auto.related import related_in, smoothed_by_name, without_related
 from genefill.solvers.auto.related_members import RelatedMembers
 from genefill.solvers.auto.stack import Examples, Stack
+from genefill.solvers.gaussian_em import usual_shrinkage
 from genefill.support.progress import progress
 from genefill.support.randomness import generator
 
@@ -40,7 +41,7 @@ FEWEST_TO_JUDGE_BY = 10_000
 
 
 class Stacked(NamedTuple):
-    """`errors` has each member's RMSE on the fold that tuned it. `trusted` names the related matrices that helped."""
+    """`errors` has each member's RMSE where it was tuned. `trusted` names the related matrices that helped."""
 
     prediction: Prediction
     errors: dict[str, float]
@@ -115,11 +116,12 @@ def _describe(
         return _HeldOut(examples, holdout, scaling, fold.is_like_holes)
 
     threads = 2 if whole.values.size < MOST_ENTRIES_FOR_TWO_THREADS else 1
+    # As one `map`, they share a bar, and Ctrl-C cancels all that have not begun.
+    tasks: list[Callable[[], Any]] = [partial(held_out_by, fold) for fold in folds]
+    tasks.append(partial(features_of, whole))
     with ThreadPoolExecutor(threads) as pool:
-        by_fold = pool.map(held_out_by, folds)
-        of_whole = pool.submit(features_of, whole)
-        held_out = list(progress(by_fold, "folds", len(folds)))
-    return held_out, of_whole.result()
+        *held_out, features = progress(pool.map(lambda task: task(), tasks), "folds", len(tasks))
+    return held_out, features
 
 
 def _rehearsals(stack: Stack, held_out: list[_HeldOut], shape: tuple[int, ...]) -> Iterator[Rehearsal]:
@@ -144,9 +146,12 @@ def _fold_to_tune_on(centring: Centring, folds: list[validation.Fold]) -> tuple[
 
 
 def _tuned(members: Members, visible: Centred, holdout: Holdout) -> dict[Member, Tuned]:
-    """On a large matrix each trial would cost as much as a fold, so some of its lines stand for it."""
+    """On a large matrix each trial would cost as much as a fold, so some of its lines stand for it.
+
+    Soft-Impute's best penalty grows with the matrix, and its trials are cheap, so it is always tuned on the whole.
+    """
     problem = visible.problem
-    if problem.values.size <= MOST_ENTRIES_TO_TUNE_ON:
+    if problem.values.size <= MOST_ENTRIES_TO_TUNE_ON or "soft_impute" in members.names:
         return members.tune(visible, holdout)
     lines = _some_lines(problem)
     is_inside = lines.rows[holdout.rows] & lines.columns[holdout.columns]
@@ -156,7 +161,11 @@ def _tuned(members: Members, visible: Centred, holdout: Holdout) -> dict[Member,
     row_numbers, column_numbers = (np.cumsum(kept) - 1 for kept in lines)
     inside = replace(inside, rows=row_numbers[inside.rows], columns=column_numbers[inside.columns])
     part = replace(visible, problem=part_of(problem, lines), levels=visible.levels[np.ix_(*lines)])
-    return Members(without_related(part.problem), members.without).tune(part, inside, members.names)
+    tuned = Members(without_related(part.problem), members.without).tune(part, inside, members.names)
+    if "gaussian_em" in tuned:  # A covariance needs less shrinking when more lines show it.
+        change = usual_shrinkage(problem.shape) / usual_shrinkage(part.problem.shape)
+        tuned["gaussian_em"] = tuned["gaussian_em"]._replace(setting=change * tuned["gaussian_em"].setting)
+    return tuned
 
 
 def _some_lines(problem: Problem) -> Lines:
