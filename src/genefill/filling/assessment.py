@@ -1,4 +1,7 @@
-"""How well a solver fills this very matrix, judged on entries that it is shown neither to fit nor to tune.
+"""How well a solver fills this very matrix, judged on entries that were kept from it.
+
+As a rule it is fitted and tuned again without them. A solver that gives rehearsals is judged by those instead, in
+which only a few shared settings were chosen with all entries in view.
 
 The control is the row and column levels. Levels that differ widely give any fill a high correlation with the truth,
 so the leading figure is the share of the control's error that the fill removes.
@@ -43,11 +46,13 @@ TOLD_RANDOM = "no value is missing because it is low or high, as you said"
 
 @dataclass(frozen=True)
 class Assessment:
-    """A test for each sort of hole. One is None if there are no such holes, or none like them can be held out.
+    """How well a matrix is filled, as `assess` returns it.
+
+    It has a test for each sort of hole. One is None if there are no such holes, or none like them can be held out.
 
     Attributes:
-        scattered: For the holes that observed entries reach.
-        unmeasured: For those that only the priors reach, such as the holes of a gene with no value.
+        scattered: The test for the holes that observed entries reach.
+        unmeasured: The test for those that only the priors reach, such as the holes of a gene with no value.
         verdict: One sentence on how far to trust the fill.
         assumptions: What the figures rest on.
         notes: In Python, every sentence that the command prints.

@@ -31,7 +31,7 @@ def expected_accuracy(problem: Problem, fit: Fit, working: WorkingScale, holes: 
     test = pooled_scores(compare(problem, fit, working, truths, groups=rows))
     # Its own draws would always confirm the model's intervals.
     scores = {name: score for name, score in test.metrics.items() if name != "coverage"}
-    return replace(test, count=len(rows), metrics=scores, is_modelled=True)
+    return replace(test, metrics=scores, is_modelled=True)
 
 
 def describe(censoring: Censoring, problem: Problem) -> list[str]:

@@ -75,7 +75,7 @@ class HeldOutTest:
     """How a solver did on held-out entries.
 
     Attributes:
-        count: The number of those entries.
+        count: The number of those entries. One that was held out more than once counts once.
         metrics, control: The scores of the solver, and of the control on the same entries, on the working scale.
         predictions: In the input's units. Counts have none.
         is_modelled: Nothing was held out, and the truths are the fit's own draws of the holes.
@@ -106,6 +106,7 @@ class Results(NamedTuple):
     on_working_scale: np.ndarray
     control: np.ndarray
     groups: np.ndarray
+    places: np.ndarray  # in the flattened matrix; several rounds may hold out the same one
     working: WorkingScale
 
 
@@ -154,6 +155,7 @@ def _joined(rounds: list[Results]) -> Results:
         on_working_scale=np.concatenate([one.on_working_scale for one in rounds]),
         control=np.concatenate([one.control for one in rounds]),
         groups=np.concatenate([one.groups for one in rounds]),
+        places=np.concatenate([one.places for one in rounds]),
         working=rounds[0].working,
     )
 
@@ -184,6 +186,7 @@ def compare(problem: Problem, fit: Fit, working: WorkingScale, truths: list[Hold
         on_working_scale=table(working.forward),
         control=np.tile(entries.predicted(levels.matrix()), len(truths)),
         groups=np.tile(groups, len(truths)),
+        places=np.tile(np.ravel_multi_index((entries.rows, entries.columns), problem.shape), len(truths)),
         working=working,
     )
 
@@ -200,7 +203,8 @@ def pooled_scores(results: Results) -> HeldOutTest:
     gains = (truth - results.control) ** 2 - (truth - predictions.estimate) ** 2
     beats_control = bool(gains.mean() > CLEAR_Z * standard_error(gains, results.groups))
     judged = Judged(results.working, predictions, results.groups)
-    return HeldOutTest(len(truth), scores, control, beats_control, in_input_units, judged=judged)
+    count = len(np.unique(results.places))
+    return HeldOutTest(count, scores, control, beats_control, in_input_units, judged=judged)
 
 
 def standard_error(values: np.ndarray, groups: np.ndarray) -> float:
