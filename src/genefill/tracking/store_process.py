@@ -41,8 +41,9 @@ class _StoreProcess:
         command = [sys.executable, "-P", "-c", f"import {__name__}; {__name__}.serve()"]
         # It multiplies no matrices, and OpenBLAS's other threads would spin as they start.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
+        errors = subprocess.DEVNULL if sys.stderr is None else None
         self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, process_group=0
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, env=environment, process_group=0
         )
         self._requests = cast(IO[bytes], self._process.stdin)
         self._answers = cast(IO[bytes], self._process.stdout)
