@@ -104,7 +104,8 @@ class Feature(NamedTuple):
 
     Attributes:
         options: Those that have one name as a flag, as an argument in Python and as an option of a run.
-        flags: What only the command is told.
+        flags: What only the command is told. A sweep has no such thing.
+        call: The same from Python, if there is a way.
     """
 
     what: str
@@ -114,7 +115,7 @@ class Feature(NamedTuple):
     options: tuple[tuple[str, Any], ...] = ()
     flags: tuple[str, ...] = ()
     solver: str = "auto"
-    call: Callable[..., object] = genefill.complete
+    call: Callable[..., object] | None = genefill.complete
 
 
 FEATURES = {
@@ -128,7 +129,7 @@ FEATURES = {
     "draws": Feature("20 draws", _tidy, flags=("--draws", "20"), call=genefill.draw),
     "normalised": Feature("counts per million", _normalised, CELLS, "counts"),
     "shortlist": Feature(
-        "a screen and its shortlist", _screen, SCREEN, "interactions", flags=("--candidates", "c.csv")
+        "a screen and its shortlist", _screen, SCREEN, "interactions", flags=("--candidates", "c.csv"), call=None
     ),
     "related": Feature("a screen, with a related one", _screen, SCREEN, "interactions", (("related", RELATED),)),
 }
@@ -174,11 +175,13 @@ def _rows(name: str) -> Iterator[Row]:
     matrix = saved(feature, rows, columns)
     cold = time_python("-m", "genefill", *command)
     time_in_process(*command)
-    seconds = [_time_python(feature, matrix), _time_in_sweep(feature, name), time_in_process(*command), cold]
+    from_python = duration(_time_python(feature, matrix)) if feature.call else ""
+    in_a_sweep = "" if feature.flags else duration(_time_in_sweep(feature, name))
+    seconds = [time_in_process(*command), cold]
     for shape in (10 * rows, columns), (rows, 10 * columns):
         saved(feature, *shape)
         seconds.append(time_in_process(*command))
-    yield [feature.what, f"{rows:,} × {columns}", *map(duration, seconds)]
+    yield [feature.what, f"{rows:,} × {columns}", from_python, in_a_sweep, *map(duration, seconds)]
 
 
 CASES = {f"fill={name}": partial(_rows, name) for name in FEATURES}
