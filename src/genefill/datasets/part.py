@@ -21,7 +21,7 @@ class Part:
         original: The name of a dataset of real values. Its priors and truths are left out.
         long_side: The most lines to keep of the longer side, or of both sides of a map.
         short_side: The most lines to keep of the other side.
-        seed: Of the data. The run's own seed is that of the mask and the solver.
+        seed: The seed of the data. The run's own seed is that of the mask and the solver.
     """
 
     original: str = "synthetic"
@@ -49,18 +49,7 @@ def nearly_complete_part(dataset: Dataset, most: int, rng: np.random.Generator) 
     holes = ~dataset.observed
     if dataset.symmetric:
         np.fill_diagonal(holes, False)
-    rows = np.arange(dataset.shape[0])
-    columns = np.arange(dataset.shape[1])
-    while (left := holes[np.ix_(rows, columns)]).mean() > MOST_OWN_HOLES:
-        by_row = left.mean(axis=1)
-        by_column = left.mean(axis=0)
-        if dataset.symmetric:
-            rows = columns = np.delete(rows, by_row.argmax())
-        elif by_row.max() > by_column.max():
-            rows = np.delete(rows, by_row.argmax())
-        else:
-            columns = np.delete(columns, by_column.argmax())
-
+    rows, columns = _without_emptiest_lines(holes, dataset.symmetric)
     if dataset.symmetric:
         rows = columns = np.sort(rng.permutation(rows)[:most])
     elif len(rows) > len(columns):
@@ -68,6 +57,25 @@ def nearly_complete_part(dataset: Dataset, most: int, rng: np.random.Generator) 
     else:
         columns = np.sort(rng.permutation(columns)[:most])
     return _keeping(dataset, rows, columns)
+
+
+def _without_emptiest_lines(holes: np.ndarray, symmetric: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and columns that are left once the emptiest have been dropped, one at a time, until holes are few."""
+    rows = np.arange(holes.shape[0])
+    columns = np.arange(holes.shape[1])
+    holes_by_row = holes.sum(axis=1)
+    holes_by_column = holes.sum(axis=0)
+    while holes_by_row[rows].sum() > MOST_OWN_HOLES * len(rows) * len(columns):
+        row = rows[holes_by_row[rows].argmax()]
+        column = columns[holes_by_column[columns].argmax()]
+        row_is_emptier = holes_by_row[row] / len(columns) > holes_by_column[column] / len(rows)
+        if symmetric or row_is_emptier:
+            rows = rows[rows != row]
+            holes_by_column -= holes[row]
+        if symmetric or not row_is_emptier:
+            columns = columns[columns != column]
+            holes_by_row -= holes[:, column]
+    return rows, columns
 
 
 def _keeping(dataset: Dataset, rows: np.ndarray, columns: np.ndarray) -> Dataset:

@@ -19,7 +19,7 @@ from genefill.runs.time_limit import CutShort, call_within, stop_runner
 from genefill.runs.version import run_key
 from genefill.support.display import listed
 from genefill.support.errors import NotApplicable, Refusal
-from genefill.support.progress import bar
+from genefill.support.progress import bar, progress
 from genefill.tracking import tag_names
 from genefill.tracking.processes import this_process
 from genefill.tracking.recording import Recording
@@ -136,7 +136,7 @@ def _inspect_all(jobs: list[Job], sweep_id: str) -> list[_Inspected]:
     """Jobs that differ only in their seed are set up once."""
     by_setting: dict[str, _Inspected] = {}
     inspected = []
-    for job in jobs:
+    for job in progress(jobs, "preparing", len(jobs)):
         setting = repr((job.config | {"seed": None}, job.names))
         if setting not in by_setting:
             by_setting[setting] = _inspect_within_limit(job, sweep_id)
