@@ -13,7 +13,7 @@ def write_map(rng):
     genes = np.array([f"G{number:02d}" for number in range(1, 81)])
     complex_of = rng.permutation(80) % 8
 
-    # Two complexes interact as wholes, more often negatively, and each gene does so with its own strength.
+    # Two complexes interact as wholes, and each gene does so with its own strength.
     between = np.triu(rng.choice([-3.0, -1.0, 0.0, 2.0], (8, 8), p=[0.15, 0.15, 0.55, 0.15]))
     between += np.triu(between, 1).T
     strength = rng.uniform(0.5, 1.3, 80)
