@@ -1,20 +1,32 @@
 defaults:
+  # The matrix, with its priors and truths.
   - dataset: synthetic
+  # The pattern in which entries are hidden from the solver, to be scored on.
   - missingness: random
+  # The method that fills the matrix.
   - solver: soft_impute
-  - scorer: []  # costly scorers, such as scorer=[clustering]; the cheap ones run wherever they apply
+  # The costly scorers to add, such as `[clustering]`. The cheap ones run wherever they apply.
+  - scorer: []
   - _self_
+  # A file of settings, usually with a sweep.
   - experiment: null
 
+# The seed of the mask and of the solver. A generated dataset has its own `dataset.seed`.
 seed: 0
-figures: null  # null draws them for a single run, and not for a sweep's
-resume: true  # a sweep reuses the runs that it has already finished
-time_limit: null  # seconds after which a run is stopped and fails; null is no limit
-grids: []  # an experiment's sweep, if it isn't one grid: each is crossed with hydra.sweeper.params
+# Whether the scorers' figures are drawn. `null` draws them for a single run, and not for a sweep's runs.
+figures: null
+# Whether a sweep reuses the runs that it has already finished.
+resume: true
+# The seconds after which a run is stopped and fails. `null` is no limit.
+time_limit: null
+# An experiment's sweep, if it isn't one grid. Each of these is crossed with `hydra.sweeper.params`.
+grids: []
 
 tracking:
-  uri: null  # null is $MLFLOW_TRACKING_URI, or else mlruns/mlflow.db in the working folder
-  experiment: null  # null is the experiment file's name, or else "genefill"
+  # The MLflow store, as a folder or an address. `null` is `$MLFLOW_TRACKING_URI`, or else mlruns/ in the working folder.
+  uri: null
+  # The MLflow experiment to record in. `null` is the experiment file's name, or else "genefill".
+  experiment: null
 
 hydra:
   output_subdir: null
@@ -25,4 +37,5 @@ hydra:
       override_dirname:
         exclude_keys: [tracking.uri]  # it may hold a password
   sweep:
-    dir: outputs  # each sweep makes a folder of its own in here
+    # Each sweep makes a folder of its own in here.
+    dir: outputs

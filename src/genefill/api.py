@@ -40,28 +40,29 @@ def fit(matrix: Any, *, solver: str | Solver | None = None, **options: Any) -> F
     """Fit a model to an array, a DataFrame, a sparse matrix or an AnnData. NaN marks holes; in counts, zero.
 
     Args:
+        matrix: The values, with the genes in columns unless `genes_in` says otherwise.
         solver: A packaged solver's name, or a solver of your own. The default is Soft-Impute, or auto for
             counts, related matrices, and holes that are said to be low or high.
         options: The named solver's options, and any of the following.
         kind: By default `counts` if sparse or an AnnData, `interactions` if symmetric, and else `expression`.
             A single-cell solver reads a table as counts; `mcimpute` does so unless the values can't be counts.
         genes_in: "columns" or "rows". By default it is columns, unless a DataFrame's labels clearly show rows.
-        layer: Which of an AnnData's matrices.
-        networks: By name, each a path or a DataFrame of two label columns and an optional weight.
-        binding: Pairs of transcription factor and target, likewise.
+        layer: Which of an AnnData's matrices to read.
+        networks: Gene networks by name, each a path or a DataFrame of two label columns and an optional weight.
+        binding: Pairs of a transcription factor and its target, as a path or a DataFrame.
         related: Other measurements of some of the same genes or samples: a matrix or a path, a list of them, or a
             mapping from names to them. Their labels are matched to the matrix's.
         aliases: Other names of genes: a path, or a DataFrame with a gene and its other names in each row.
         add_genes: Genes that the matrix lacks, to be predicted from the networks.
         regulators: The genes that may regulate others.
         series: For time series, a label for each sample that says which one it is in.
-        log_base: If the values are log ratios.
+        log_base: The base of the logarithm, if the values are log ratios.
         scale: "linear", "log", "logit", or "auto" to choose. Any solver then works on that scale.
         holes: "low" or "high" if values go missing for being so, or "random". By default `auto` tests for it.
         limit: A hard detection limit, in the matrix's units.
         groups: Each sample's condition or batch: labels in order, a mapping, a file, or a column of an AnnData's obs.
         perturbed: The genes that each sample knocks out or activates, in the same forms. A control has None.
-        seed: Of all that is random. The default is 0.
+        seed: The seed of all that is random. The default is 0.
 
     Returns:
         The `Fit`. Its estimate is laid out like `matrix`. If that is a DataFrame, so are the estimate, the
@@ -79,9 +80,11 @@ def complete(matrix: Any, *, solver: str | Solver = "auto", form: Form = "counts
     An AnnData of counts keeps its X, and gets the whole estimate in the layer "genefill".
 
     Args:
-        form: Of that layer: "counts", "normalised" to the median library size, or "log": log2(1 + that).
+        matrix: As for `fit`.
+        solver: A packaged solver's name, or a solver of your own.
+        form: The units of that layer: "counts", "normalised" to the median library size, or "log": log2(1 + that).
             If the AnnData already has logarithms, their base is used instead. It is recorded in `uns["log1p"]`.
-        options: `fit`'s.
+        options: Any of the options of `fit`.
     """
     form = checked("form", form, Form)
     if form != "counts" and not is_anndata(matrix):
@@ -101,8 +104,10 @@ def draw(matrix: Any, count: int = 20, *, solver: str | Solver = "auto", **optio
     Analyse each copy, and pool the results by Rubin's rules.
 
     Args:
+        matrix: As for `fit`.
         count: How many copies, up to 100.
-        options: `fit`'s.
+        solver: A packaged solver's name, or a solver of your own.
+        options: Any of the options of `fit`.
     """
     count = checked("count", count, Count)
     call = _parse(matrix, solver, **options)
@@ -115,7 +120,9 @@ def assess(matrix: Any, *, solver: str | Solver = "auto", **options: Any) -> Ass
     """How well `complete` fills this matrix, judged on held-out entries as `genefill complete` does.
 
     Args:
-        options: `fit`'s.
+        matrix: As for `fit`.
+        solver: A packaged solver's name, or a solver of your own.
+        options: Any of the options of `fit`.
 
     Returns:
         The `Assessment`. Its `metrics` has the scores that the command prints, and its `notes` the sentences.
@@ -127,7 +134,12 @@ def assess(matrix: Any, *, solver: str | Solver = "auto", **options: Any) -> Ass
 
 
 def run(overrides: Sequence[str] = (), *, config_dir: str | Path | None = None) -> Result:
-    """Do what `genefill run` does with these overrides, for one run, and return its `Result`."""
+    """Do what `genefill run` does with these overrides, for one run, and return its `Result`.
+
+    Args:
+        overrides: Changes to the config, as on the command line, such as ["solver=lls", "seed=3"].
+        config_dir: A folder of your own configs and plug-ins.
+    """
     from genefill.runs.hydra.composer import Composer
     from genefill.runs.pipeline import execute
 
@@ -138,6 +150,7 @@ def results(experiment: str = "genefill", *, uri: str | Path | None = None) -> p
     """The runs that `genefill report` compares, with a row for each.
 
     Args:
+        experiment: The MLflow experiment's name.
         uri: The MLflow store. By default it is $MLFLOW_TRACKING_URI, or else mlruns/.
 
     Returns:

@@ -34,6 +34,9 @@ def check_solver(solver: Solver | str) -> None:
     The same seed gives the same result, without compiling again; a symmetric map gives a symmetric estimate; the
     estimate follows a change of units, unless the solver is `tied_to_units`; `complete` keeps observed values bit
     for bit; awkward input gives a finite result or a one-line refusal; and a fit that is cut short says so.
+
+    Args:
+        solver: A solver of your own, or a packaged solver's name.
     """
     if isinstance(solver, str):
         solver = named_solver(solver)

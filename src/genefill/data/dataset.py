@@ -47,6 +47,7 @@ class Matrix:
         values: Read-only float64, NaN where missing. Rows are samples, or query genes; columns are genes.
             Counts are a sparse float32 `csr_array` with a row per cell, in which zero is missing.
         rows, columns: The labels, which may repeat. A `RangeIndex` means that there are none.
+        kind: "interactions", "expression" or "counts".
         symmetric: Whether (i, j) and (j, i) are one measurement. If so, `values` is exactly symmetric.
         log_base: The base of the logarithm, if the values are log ratios.
         series: For time series, the one that each row belongs to. Rows are in order of time within each.
@@ -80,7 +81,7 @@ class Matrix:
 
     @cached_property
     def observed(self) -> np.ndarray:
-        """Dense even for counts, whose solvers should read the sparse values instead."""
+        """True where there is a value. It is dense even for counts, whose solvers should read `values`."""
         observed = (self.values > 0).toarray() if self.kind == "counts" else ~np.isnan(self.values)
         observed.flags.writeable = False
         return observed
@@ -105,7 +106,11 @@ class Matrix:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Problem(Matrix):
-    """All that a solver may see: no hidden value and no truth. `seed` is its one source of randomness."""
+    """All that a solver may see: no hidden value and no truth.
+
+    Attributes:
+        seed: The solver's one source of randomness.
+    """
 
     seed: int = 0
 
@@ -135,8 +140,11 @@ class Dataset(Matrix):
         """Check an array, DataFrame, sparse matrix or AnnData, and infer its kind unless that is given.
 
         Args:
-            layer: Which of an AnnData's matrices.
-            more: Other attributes.
+            matrix: The values, with NaN in their holes.
+            kind: "interactions", "expression" or "counts".
+            genes_in: "columns" or "rows".
+            layer: Which of an AnnData's matrices to read.
+            more: Other attributes, such as `priors` and `truths`.
         """
         kind = kind_of(matrix, checked("kind", kind, Kind | None), layer)
         genes_in = checked("genes_in", genes_in, Axis)
@@ -157,6 +165,7 @@ class Dataset(Matrix):
         return cls(values=values, rows=rows, columns=columns, kind=kind or "expression", transposed=transposed, **more)
 
     def problem(self, seed: int = 0) -> Problem:
+        """The same matrix and priors without the truths, which is what a solver is given."""
         return Problem(**{field.name: getattr(self, field.name) for field in fields(Matrix)}, seed=seed)
 
     def keeping(self, priors: list[str], truths: list[str]) -> Self:
@@ -176,7 +185,7 @@ class Dataset(Matrix):
 
     @cached_property
     def checksum(self) -> str:
-        """Of the values, labels and kind, so a renamed or re-saved file keeps it."""
+        """A checksum of the values, labels and kind, so a renamed or re-saved file keeps it."""
         # Stored runs hold checksums, so data with no groups or perturbed genes must keep the one that they had.
         optional = ("groups", "perturbed")
         parts = [getattr(self, field.name) for field in fields(Matrix) if field.name not in ("priors", *optional)]

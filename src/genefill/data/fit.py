@@ -64,9 +64,10 @@ class Fit:
         estimate: The model's value for every entry, in the input's shape and units. Any object will do
             that gives entries as ``estimate[rows, columns]`` and blocks of rows as ``estimate[rows]``.
         lower, upper: A 90% prediction interval for each entry.
-        draws: For multiple imputation.
+        draws: For multiple imputation: a function that, given a number, returns that many completed matrices.
         censoring: Set if the holes were taken to be low or high.
-        rehearsals: Gives them one by one, if the solver made enough to judge the fit by without another.
+        rehearsals: A function that gives the solver's own predictions of entries that it held out, a fold at a
+            time. It is set if there are enough of them to judge the fit by without fitting again.
         modules: Modules × genes weights.
         module_threshold: The weight, in a module of unit norm, above which a gene is a member. ``None`` is 1/√genes.
         network: Genes × genes weights, [regulator, target].

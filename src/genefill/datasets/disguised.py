@@ -54,7 +54,7 @@ class Disguised:
         disguise: `intensities` is 2 to the power of each value, and `proportions` the logistic function of it.
             `one_unit` puts one line of the short side in other units, and `many_units` all. `outliers` spoils cells.
         most_genes: Keep at most this many random lines of the long side, or of both sides of a map.
-        seed: Of the data. The run's own seed is that of the mask and the solver.
+        seed: The seed of the data. The run's own seed is that of the mask and the solver.
     """
 
     original: str = "synthetic"

@@ -16,6 +16,7 @@ class Abundances:
     """Mass spectrometry of proteins or metabolites. They take the place of genes.
 
     Args:
+        study: Which published table. Each has a config of its own, which sets this.
         log2: Take logarithms, as an analyst would. Otherwise the values are the published intensities.
     """
 

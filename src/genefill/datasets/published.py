@@ -52,6 +52,7 @@ class InteractionMap:
     """A symmetric map of genetic interaction scores. The yeast maps come with the priors `ppi` and `go`.
 
     Args:
+        study: Which published map. Each has a config of its own, which sets this.
         related: Other maps, each by its name or its path. For k562 and jurkat_map, true stands for the other one.
         shared_genes: Keep only the genes that all of those have too.
     """
@@ -112,6 +113,7 @@ class Microarrays:
     """Yeast log2 expression ratios. Gasch's come with the binding data of Lee et al., 2002.
 
     Args:
+        study: Whose arrays. Each study has a config of its own, which sets this.
         series: One of Eisen's time series, on the genes that are complete in all 79 arrays.
     """
 
@@ -164,7 +166,11 @@ class Dream4:
 
 @dataclass(frozen=True)
 class SingleCells:
-    """Counts, with each cell's type as its study gives it."""
+    """Counts, with each cell's type as its study gives it.
+
+    Args:
+        study: Whose cells. Each study has a config of its own, which sets this.
+    """
 
     study: Literal["pbmc3k", "cellbench", "deng", "zeisel", "usoskin", "jurkat"]
 

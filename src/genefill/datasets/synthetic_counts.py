@@ -57,11 +57,12 @@ class SyntheticCounts:
     differ between the first two types; and `bulk`, the mean profile.
 
     Args:
-        cells, genes: The shape of the matrix.
+        cells: The number of cells.
+        genes: The number of genes.
         types: The number of cell types, which are equally common.
         depth: The median number of molecules in a cell, per gene.
         dispersion: The squared coefficient of variation of a gene's true level within a type.
-        seed: Of the matrix. It is apart from the run's seed.
+        seed: The seed of the matrix. It is apart from the run's seed.
     """
 
     cells: Annotated[int, Field(ge=4)] = 600

@@ -42,8 +42,10 @@ class SyntheticModules:
         overlap: The share of genes that are in a second module.
         noise: The standard deviation of what is added, where a member's signal is about 1.
         bound: The chance that a factor binds a gene of its module. Every gene is bound by one of its own.
-        samples, genes, modules: How many there are.
-        seed: Of the data. The run's own seed is that of the mask and the solver.
+        samples: The number of samples.
+        genes: The number of genes.
+        modules: The number of planted modules.
+        seed: The seed of the data. The run's own seed is that of the mask and the solver.
     """
 
     samples: Count = 60
@@ -97,9 +99,11 @@ class SyntheticNetwork:
 
     Args:
         series: The number of time series, in which regulators act a step later. 0 gives steady states.
-        samples, genes, regulators_per_gene: How many there are.
+        samples: The number of samples.
+        genes: The number of genes.
+        regulators_per_gene: The number of genes that regulate each one.
         noise: The standard deviation of what is added to each gene.
-        seed: Of the data. The run's own seed is that of the mask and the solver.
+        seed: The seed of the data. The run's own seed is that of the mask and the solver.
     """
 
     samples: Annotated[int, Field(ge=2)] = 60

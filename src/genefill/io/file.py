@@ -66,7 +66,8 @@ class File:
         perturbed: The genes that each sample knocks out or activates: a file, or a column of `obs`.
         labels: Each cell's type: a file, or a column of `obs`.
         gold: A file of the true edges.
-        go, ontology: A GAF file of annotations, and the OBO file of their terms.
+        go: A GAF file of annotations.
+        ontology: The OBO file of their terms.
         complexes: A file of gene and complex.
         bulk: A file of gene and bulk expression.
         differential: A list of the genes that truly differ.

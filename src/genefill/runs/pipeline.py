@@ -48,7 +48,17 @@ FILL = Mode(allows_unused_priors=True)
 
 @dataclass(frozen=True)
 class Result:
-    """One finished run. `folder` holds its artifacts, and `chosen` the settings that tuning picked."""
+    """One finished run.
+
+    Attributes:
+        name: The run's name in MLflow.
+        data: A line that describes the dataset.
+        run_id: The run's id in MLflow.
+        folder: Where its artifacts are.
+        metrics: Its scores and timings, by name.
+        chosen: The settings that tuning picked.
+        notes: Sentences that the user should read.
+    """
 
     name: str
     data: str

@@ -30,7 +30,7 @@ class SpikeIns:
     The first is over all pairs together, and the others are means over them.
 
     Args:
-        pairs: Of doses.
+        pairs: The pairs of doses to compare, in amol.
         level: The false discovery rate at which proteins are called (Benjamini and Hochberg).
     """
 

@@ -95,7 +95,7 @@ class CountModel:
     Values that aren't whole, such as RPM or FPKM, are turned into counts first, and the results into their units.
 
     Args:
-        components: The length of u.
+        components: The number of principal components, which is the length of u.
         neighbours: The number of cells that a state is averaged over, three times in turn.
 
     Example:

@@ -52,8 +52,8 @@ class GaussianEM:
     repeats an observed one.
 
     Args:
-        shrinkage: γ. ``None`` chooses it on held-out entries.
-        tolerance: On the root mean square change of the standardised estimate.
+        shrinkage: The weight γ that regularises the covariance. ``None`` chooses it on held-out entries.
+        tolerance: Stop once the root mean square change of the standardised estimate is within this.
         max_steps: The most pairs of an M-step and an E-step, in each fit.
 
     Example:

@@ -50,9 +50,9 @@ class McImpute:
 
     Args:
         variant: Which of the two ways to make X of B.
-        rank: Of U·V. ``None`` chooses it on held-out entries.
-        min_reads, min_cells: Genes that don't have this many reads in this many cells pass through unchanged.
-            They apply to counts alone.
+        rank: The rank of U·V, for the factorization variant. ``None`` chooses it on held-out entries.
+        min_reads: On counts, a gene is filled only if it has this many reads in `min_cells` cells.
+        min_cells: The number of such cells that a gene needs. The other genes pass through unchanged.
         drift: The nuclear variant takes several steps as one, while their thresholds add up to at most this share of
             Y's root-mean-square singular value. 0 takes each step on its own.
 

@@ -45,7 +45,7 @@ class PriorRidge:
     predictions for an entry's two genes are averaged, unless only one of them is unmeasured.
 
     Args:
-        penalty: λ.
+        penalty: The ridge penalty λ. A larger one shrinks the profiles more.
         networks: The names of the priors to use. ``None`` is all of them.
 
     Example:

@@ -76,13 +76,14 @@ class SoftImpute:
     On counts, X is their normalised logarithms, in which each zero is a hole.
 
     Args:
-        penalty: λ, in the data's units. ``None`` chooses it on held-out entries, along a falling path.
+        penalty: The penalty λ, in the data's units. A larger one gives a lower rank.
+            ``None`` chooses it on held-out entries, along a falling path.
         center: Take the `mean` control's estimate out of X first. Without it, as in the paper and in R,
             thinly measured genes are filled toward 0.
         tolerance: On the optimality condition, relative to the penalty. ``None`` is 5e-3, which leaves the
             objective about 2e-5 from its minimum, or less for a small matrix, where steps are cheap.
         max_steps: The most steps of the final fit.
-        max_rank: A cap, for speed. If the optimum's rank is higher, the result is no longer that optimum.
+        max_rank: A cap on the rank, for speed. If the optimum's rank is higher, the result is no longer that optimum.
 
     Example:
         >>> import genefill

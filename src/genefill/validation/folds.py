@@ -18,7 +18,12 @@ RANDOM_PER_LIKE_HOLES = 3
 
 
 class Fold(NamedTuple):
-    """`split` is a function, since a large problem's folds wouldn't fit in memory together."""
+    """One of the splits that `folds` gives.
+
+    Attributes:
+        split: A function that makes the `Split`, since a large problem's folds wouldn't fit in memory together.
+        is_like_holes: Whether its entries were drawn to resemble the real holes, and not at random.
+    """
 
     split: Callable[[], Split]
     is_like_holes: bool

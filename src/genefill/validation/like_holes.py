@@ -61,6 +61,8 @@ class HolePattern:
     """How a problem's holes lie. Its matrices are turned so that rows are the hosts.
 
     Attributes:
+        problem: The problem whose holes these are.
+        turn: Turns a matrix from the problem's layout to this one.
         holes: Those that are to be imitated: not the ones in empty lines, between blocks, or on a map's diagonal.
         together: Columns × columns; true at [j, k] if k tends to be missing where j is.
         group_sizes: For each hole, the number of holes in its group.

@@ -22,7 +22,12 @@ LARGEST_SHARE = 0.2
 
 
 class Split(NamedTuple):
-    """The problem without some entries, and those entries."""
+    """The problem without some entries, and those entries.
+
+    Attributes:
+        training: The `Problem` to fit while tuning.
+        holdout: The entries that it lacks, as `rows`, `columns` and their `truth`.
+    """
 
     training: Problem
     holdout: Holdout
@@ -49,8 +54,10 @@ def hold_out(
     Whole counts are thinned.
 
     Args:
+        problem: What the solver was given.
+        fraction: The share of the observed entries to hold out.
         whole_genes: False holds out no whole row or column, and True nothing else.
-        fold: Each gives another, independent split.
+        fold: Each number gives another, independent split.
     """
     rng = generator(problem.seed, f"validation {fold}")
     if problem.kind == "counts":

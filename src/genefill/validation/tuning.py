@@ -20,7 +20,13 @@ LEAST_GAIN = 5e-4
 
 @dataclass(frozen=True)
 class Choice:
-    """The best settings, what was fitted with them, and each tried setting with its `rmse`."""
+    """What `choose` and `search` found.
+
+    Attributes:
+        settings: The best settings.
+        fitted: What was fitted with them.
+        path: A row for each setting that was tried, with its `rmse`.
+    """
 
     settings: Mapping[str, Any]
     fitted: Any
@@ -61,6 +67,7 @@ def choose(
 
     Args:
         candidates: Pairs of settings and what they fitted. A generator fits only those that are looked at.
+        holdout: The held-out entries, from `hold_out`.
         predict: Gives the held-out entries from what was fitted, if that is not itself an estimate.
         patience: Stop after this many candidates in a row that are no better.
     """
@@ -94,7 +101,9 @@ def search(
 
     Args:
         fit: Takes the settings and the best fit so far (None at first), from which it may start.
-        predict: As for `choose`.
+        start: The first value of each setting.
+        factors: What each setting is multiplied or divided by in one move.
+        holdout, predict: As for `choose`.
         limits: The least and the greatest value to try, for any of the settings.
     """
     judge = _Judge(holdout, predict)

@@ -45,8 +45,8 @@ class ALRA:
     A true zero's approximation scatters evenly about 0, so the most negative entries show how far it may rise.
 
     Args:
-        rank: k. ``None`` takes the last gap between singular values that stands out from those of the noise.
-        quantile: p.
+        rank: The rank k. ``None`` takes the last gap between singular values that stands out from those of the noise.
+        quantile: The quantile p, which sets each gene's threshold.
 
     Example:
         >>> import genefill

@@ -40,7 +40,7 @@ class BPCA:
 
     Args:
         rank: The most axes, which are W's columns.
-        tolerance: On the root mean square change of the standardised estimate.
+        tolerance: Stop once the root mean square change of the standardised estimate is within this.
         max_steps: The most updates.
 
     Example:

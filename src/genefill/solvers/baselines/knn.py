@@ -31,7 +31,7 @@ class KNN:
         estimate of gene g in sample s = Σ X[s, h]/d(g, h) / Σ 1/d(g, h),   over g's k nearest genes h that have s
 
     Args:
-        neighbours: k.
+        neighbours: The number k of nearest genes that are averaged.
 
     Example:
         >>> import genefill
@@ -92,7 +92,7 @@ class WNN:
     On a map, both genes' neighbours are pooled.
 
     Args:
-        neighbours: k.
+        neighbours: The number k of most correlated genes that are averaged.
 
     Example:
         >>> import genefill

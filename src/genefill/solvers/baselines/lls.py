@@ -28,10 +28,11 @@ class LLS:
         estimate = the gene's mean + Aᵀx
 
     Args:
-        neighbours: k.
+        neighbours: The number k of correlated genes that each gene is regressed on.
         ridge: ρ, the weight of the penalty in entries. Without one, the fit of a thinly measured gene now and
             then blows up.
-        rounds: Each after the first fills the gaps with the last one's estimate, and finds the neighbours anew.
+        rounds: The number of regressions in turn. Each after the first fills the gaps with the last one's estimate,
+            and finds the neighbours anew.
 
     Example:
         >>> import genefill

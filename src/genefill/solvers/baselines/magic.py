@@ -39,8 +39,8 @@ class Magic:
         imputed D = Mᵗ·D
 
     Args:
-        neighbours: k.
-        steps: t.
+        neighbours: The number k of nearest cells, which sets the width of each cell's kernel.
+        steps: The number t of steps in the random walk.
         components: The number of principal components.
         values: What is averaged: the square roots, as published, or the normalised counts themselves.
 

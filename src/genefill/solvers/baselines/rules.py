@@ -18,7 +18,7 @@ class MinDet:
     """A low quantile of each sample's observed values. A sample with none gets that of the whole matrix.
 
     Args:
-        quantile: Which one.
+        quantile: The quantile that fills the holes, between 0 and 1.
 
     Example:
         >>> import genefill
@@ -76,7 +76,8 @@ class Downshift:
     """Perseus's rule for logarithms: a draw from a narrow normal that lies well below the sample's mean.
 
     Args:
-        shift, width: That normal's distance below the mean, and its spread, in the sample's standard deviations.
+        shift: How far that normal's mean lies below the sample's, in the sample's standard deviations.
+        width: That normal's spread, in the same units.
 
     Example:
         >>> import genefill

@@ -47,7 +47,8 @@ class SVT:
         Y ← Y + δ·P(M − X),   with δ = 1.2/(the share that is observed), and at most 1.9
 
     Args:
-        steps: Run to the end it would fit the noise, so it stops early. ``None`` chooses on held-out entries.
+        steps: The number of steps. Run to the end it would fit the noise, so it stops early. ``None`` chooses the
+            number on held-out entries.
         rank: The most singular vectors to follow.
 
     Example:

@@ -40,7 +40,8 @@ class LPSLGN:
     each column's profile is regressed on the others', with the rows as samples.
 
     Args:
-        bound: The paper's A. ``None`` chooses among ten values by leave-one-out error.
+        bound: The limit on a gene's sum of absolute weights, the paper's A. A smaller one gives a sparser network.
+            ``None`` chooses among ten values by leave-one-out error.
         positive: Allow no negative weight. This is the paper's problem 5, and the default is its problem 4.
         dynamic: Predict each sample from the one before it in its time series.
         standardize: Give every gene mean 0 and variance 1 first.

@@ -85,8 +85,8 @@ class MC:
     over F and H, which have `rank` columns. On counts, the data are their normalised logarithms, with zeros as holes.
 
     Args:
-        rank: The paper's k. ``None`` chooses it on held-out entries.
-        penalty: The paper's λ_F = λ_H. ``None`` chooses it on held-out entries.
+        rank: The number of factors, the paper's k. ``None`` chooses it on held-out entries.
+        penalty: The penalty on the factors' size, the paper's λ_F = λ_H. ``None`` chooses it on held-out entries.
         optimizer: The name of a first-order optimiser in optax, such as "adam" or "sgd".
         learning_rate: The first step size, which is halved whenever the objective rises. It is relative to the
             size of the factors' entries, except with "sgd".
@@ -183,14 +183,14 @@ class NGMC(MC):
     several, each gene's weights W for them are learnt too.
 
     Args:
-        rank: The paper's k. ``None`` chooses it on held-out entries.
-        penalty: The paper's λ_F = λ_H. ``None`` chooses it on held-out entries.
+        rank: The number of factors, the paper's k. ``None`` chooses it on held-out entries.
+        penalty: The penalty on the factors' size, the paper's λ_F = λ_H. ``None`` chooses it on held-out entries.
         optimizer: The name of a first-order optimiser in optax, such as "adam" or "sgd".
         learning_rate: The first step size, which is halved whenever the objective rises. It is relative to the
             size of the factors' entries, except with "sgd".
         tolerance: Stop once the objective's relative change over ten updates is within this.
         max_steps: The most updates in the final fit.
-        network_penalty: The paper's λ_P. ``None`` chooses it on held-out entries.
+        network_penalty: The weight of the network term, the paper's λ_P. ``None`` chooses it on held-out entries.
         networks: The names of the priors to use. ``None`` is all of them.
         shuffled: Give each gene another's neighbours. This is the control for what a network adds.
 

@@ -65,7 +65,7 @@ class NNSCB:
 
     Args:
         rank: The paper's n_c, the number of modules. ``None`` chooses it on held-out entries.
-        background_weight: The paper's λ. ``None`` chooses it on held-out entries.
+        background_weight: The weight of the binding term, the paper's λ. ``None`` chooses it on held-out entries.
         restarts: The number of random starts. Their modules are matched and averaged, and their agreement is each
             module's stability.
         bound_only: Learn the modules on bound genes alone, since the penalty favours those. The other genes are

@@ -45,7 +45,7 @@ class Command:
         files: Other files that decide the result. A change in one, or in one that the command names, makes a sweep
             run it again.
         version: A command that prints the program's version. If it fails, the solver is skipped as not installed.
-        time_limit: In seconds, for each fit.
+        time_limit: The seconds that one fit may take.
         rows: What the files have in their rows: "samples", "genes", or whichever side is "longest".
         kinds: The kinds of data that it takes. In counts, the holes are zeros.
     """
