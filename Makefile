@@ -4,7 +4,7 @@ GENEFILL_PEERS ?= $(CURDIR)/benchmarks/.peers
 PEERS_RSCRIPT := $(GENEFILL_PEERS)/leaderboard/bin/Rscript
 GENEFILL_RSCRIPT ?= $(PEERS_RSCRIPT)
 
-.PHONY: install run test lint versions bench leaderboard slurm browser
+.PHONY: install run test lint reference versions bench leaderboard slurm browser
 
 install: .venv/installed
 
@@ -13,8 +13,10 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
 
+# Two of the experiment's four patterns, and the fewest seeds that get a test, so that it ends within a minute.
 run: install
-	$(BIN)/genefill run
+	$(BIN)/genefill run experiment=five_papers missingness=random,prediction 'seed=range(6)'
+	@echo "Outside the virtual environment, open the dashboard with: $(BIN)/genefill ui"
 
 test: install
 	$(BIN)/pytest -q -n 2
@@ -27,6 +29,9 @@ lint: install
 
 versions:
 	PYTHON="$(PYTHON)" .ci/versions
+
+reference: install
+	$(BIN)/python tools/reference.py
 
 bench: install
 	$(BIN)/python -m benchmarks $(PARTS)

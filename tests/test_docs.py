@@ -14,9 +14,13 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from genefill.cli.parser import build_parser
+from genefill.datasets.synthetic import Synthetic
+from genefill.missingness import Random, hide
 from genefill.runs.hydra.composer import Composer
 
 ROOT = Path(__file__).parents[1]
@@ -38,10 +42,13 @@ def for_each(pages):
 
 @pytest.fixture
 def example_files():
-    """Copies examples/, and the map and the network that other pages take to be the reader's own files."""
+    """Copies examples/, and writes the map and the network that other pages take to be the reader's own files."""
     shutil.copytree(EXAMPLES, "examples")
-    shutil.copy(EXAMPLES / "scores.tsv", ".")
-    shutil.copy(EXAMPLES / "ppi.tsv", ".")
+    dataset = Synthetic(genes=80, symmetric=True).load()
+    problem, _ = hide(dataset.problem(), Random(0.2))
+    pd.DataFrame(problem.values, dataset.rows, dataset.rows).to_csv("scores.tsv", sep="\t")
+    linked_pairs = np.argwhere(dataset.priors["network"].table.toarray())
+    pd.DataFrame(dataset.rows.to_numpy()[linked_pairs]).to_csv("ppi.tsv", sep="\t", index=False, header=False)
 
 
 def prose_of(page):
