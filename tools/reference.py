@@ -18,16 +18,16 @@ from typing import Any, NamedTuple
 import yaml
 
 import genefill
-from genefill.cli.list import _as_typed, _explanation
+from genefill.cli.list import as_typed, explanation
 from genefill.cli.parser import build_parser
 from genefill.runs.catalogue import (
-    _ARGUMENT,
-    _SECTION,
+    ARGUMENT,
+    SECTION,
     Catalogue,
     Description,
-    _leading_comment,
-    _on_one_line,
-    _own_docstring,
+    leading_comment,
+    on_one_line,
+    own_docstring,
 )
 from genefill.runs.hydra.composer import Composer
 from genefill.solvers.registry import PEER
@@ -114,7 +114,7 @@ class PackagedCatalogue(Catalogue):
         description = super().describe(group, name)
         if group != "solver":
             return description
-        comment = _leading_comment(self._files(group)[name])
+        comment = leading_comment(self._files(group)[name])
         text = comment if name.startswith(PEER) else description.text.removeprefix(comment)
         return replace(description, text=text)
 
@@ -249,7 +249,7 @@ def config_section(description: Description) -> Iterator[str]:
     if description.kinds:
         yield f"The kinds of data that it takes: {', '.join(map(code, description.kinds))}."
     rows = [
-        [code(option.name), code(_as_typed(option.default)), described(option.meaning and _explanation(option))]
+        [code(option.name), code(as_typed(option.default)), described(option.meaning and explanation(option))]
         for option in description.options
     ]
     yield table(["option", "default", "meaning"], rows)
@@ -281,7 +281,7 @@ def python_page() -> Iterator[str]:
     yield "# Python"
     yield "`import genefill` is enough for the names that it exports. [Extending](../extending.md) shows the plug-ins."
     names = [name for part in parts.values() for name in part]
-    first_lines = [_on_one_line(_own_docstring(named(name)).partition("\n\n")[0]) for name in names]
+    first_lines = [on_one_line(own_docstring(named(name)).partition("\n\n")[0]) for name in names]
     rows = [[link(python_heading(name)), described(line)] for name, line in zip(names, first_lines, strict=True)]
     yield table(["name", "what it is"], rows)
     for title, part in parts.items():
@@ -350,11 +350,11 @@ def own_classes(target: Any) -> list[Any]:
 
 
 def sections_of(target: Any) -> dict[str, str]:
-    return dict(_SECTION.findall(_own_docstring(target) + "\n"))
+    return dict(SECTION.findall(own_docstring(target) + "\n"))
 
 
 def docstring_blocks(target: Any) -> Iterator[str]:
-    yield prose(_SECTION.sub("", _own_docstring(target) + "\n"))
+    yield prose(SECTION.sub("", own_docstring(target) + "\n"))
     sections = sections_of(target)
     if "Args" in sections:
         yield meanings_table("argument", sections["Args"], parameters_of(target))
@@ -366,15 +366,15 @@ def docstring_blocks(target: Any) -> Iterator[str]:
         if title.startswith("Example"):
             yield fenced(textwrap.dedent(text), "pycon")
         elif title not in ("Args", "Attributes"):
-            yield f"**{title}.** {escaped(_on_one_line(text))}"
+            yield f"**{title}.** {escaped(on_one_line(text))}"
 
 
 def meanings_table(heading: str, section: str, expected: Iterable[str]) -> str:
     """A row for each entry of a docstring's section, and one for each expected name that it leaves out."""
-    entries = [(names.split(", "), meaning) for names, meaning in _ARGUMENT.findall(section)]
+    entries = [(names.split(", "), meaning) for names, meaning in ARGUMENT.findall(section)]
     covered = {name for names, _ in entries for name in names}
     entries += [([name], "") for name in expected if name not in covered]
-    rows = [[", ".join(map(code, names)), described(_on_one_line(meaning))] for names, meaning in entries]
+    rows = [[", ".join(map(code, names)), described(on_one_line(meaning))] for names, meaning in entries]
     return table([heading, "meaning"], rows)
 
 
@@ -410,7 +410,7 @@ def prose(text: str) -> str:
             blocks.append(fenced(textwrap.dedent(paragraph)))
         elif items.lstrip().startswith("- "):
             blocks += [f"{escaped(heading)}:", escaped(textwrap.dedent(items))]
-        elif _ARGUMENT.match(items):
+        elif ARGUMENT.match(items):
             blocks += [f"{escaped(heading)}:", meanings_table("name", items, expected=())]
         else:
             blocks.append(escaped(paragraph))

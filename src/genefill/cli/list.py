@@ -60,11 +60,11 @@ def _lines(description: Description) -> Iterator[str]:
     prefix = f"scorer.{description.name}" if description.group == "scorer" else description.group
     width = min(shutil.get_terminal_size((WIDEST_TEXT, 0)).columns, WIDEST_TEXT)
     for option in description.options:
-        yield f"{prefix}.{option.name}={_as_typed(option.default)}"
-        yield from textwrap.wrap(_explanation(option), width, initial_indent="    ", subsequent_indent="    ")
+        yield f"{prefix}.{option.name}={as_typed(option.default)}"
+        yield from textwrap.wrap(explanation(option), width, initial_indent="    ", subsequent_indent="    ")
 
 
-def _explanation(option: Option) -> str:
+def explanation(option: Option) -> str:
     sentences = ["You must give it."] if str(option.default) == NEEDED else []
     if option.meaning:
         sentences.append(option.meaning)
@@ -73,7 +73,7 @@ def _explanation(option: Option) -> str:
     return " ".join(sentences)
 
 
-def _as_typed(value: Any) -> str:
+def as_typed(value: Any) -> str:
     """In YAML's flow style, which overrides have too. A plug-in's default may be any object."""
     if str(value) == NEEDED:
         return NEEDED

@@ -44,7 +44,7 @@ Word = Annotated[str, BeforeValidator(lambda given: str(given) if isinstance(giv
 
 @dataclass(frozen=True)
 class File:
-    """Any file that `genefill complete` reads. docs/datasets.md describes each option.
+    """Any file that `genefill complete` reads.
 
     Args:
         path: The matrix.

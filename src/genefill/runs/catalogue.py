@@ -24,8 +24,8 @@ LONGEST_SUMMARY = 120
 """Characters, which is the width of a line of source."""
 
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z`])")
-_SECTION = re.compile(r"^(Args|Attributes|Examples?|Returns|Raises):\n((?:(?: .*)?\n)*)", re.MULTILINE)
-_ARGUMENT = re.compile(r"^    (\w+(?:, \w+)*): (.*(?:\n     .*)*)", re.MULTILINE)
+SECTION = re.compile(r"^(Args|Attributes|Examples?|Returns|Raises):\n((?:(?: .*)?\n)*)", re.MULTILINE)
+ARGUMENT = re.compile(r"^    (\w+(?:, \w+)*): (.*(?:\n     .*)*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,10 @@ class Catalogue:
         summaries = {}
         for name in sorted(self._files(group)):
             try:
-                text = _leading_comment(self._files(group)[name]) or self._docstring(group, name)
+                text = leading_comment(self._files(group)[name]) or self._docstring(group, name)
             except Refusal as reason:  # One broken plug-in must not hide the others.
                 text = f"It can't be used: {reason}"
-            summaries[name] = _opening(_on_one_line(text.split("\n\n")[0]))
+            summaries[name] = _opening(on_one_line(text.split("\n\n")[0]))
         return summaries
 
     def describe(self, group: str, name: str) -> Description:
@@ -81,14 +81,14 @@ class Catalogue:
         if name not in self._files(group):
             raise unknown(group, name, self._files(group))
         path = self._files(group)[name]
-        comment = _leading_comment(path)
+        comment = leading_comment(path)
         if group == "experiment":
             lines = path.read_text(encoding="utf-8").splitlines()
             return Description(group, name, comment, settings="\n".join(lines[len(_comment_lines(path)) :]).strip())
 
         config = self._composer.choice(group, name)
         target = locate(group, config)
-        prose = _SECTION.sub("", _own_docstring(target) + "\n").replace("``", "`").replace("::\n", ":\n")
+        prose = SECTION.sub("", own_docstring(target) + "\n").replace("``", "`").replace("::\n", ":\n")
         kinds = getattr(target, "kinds", ()) if "kinds" not in config else ()
         return Description(
             group,
@@ -110,14 +110,14 @@ class Catalogue:
         config = yaml.safe_load(self._files(group)[name].read_text(encoding="utf-8"))
         if not isinstance(config, dict) or "_target_" not in config:
             config = self._composer.choice(group, name)
-        return _docstring_in_source(str(config.get("_target_"))) or _own_docstring(locate(group, config))
+        return _docstring_in_source(str(config.get("_target_"))) or own_docstring(locate(group, config))
 
 
 def _comment_lines(path: Path) -> list[str]:
     return list(takewhile(lambda line: line.startswith("#"), path.read_text(encoding="utf-8").splitlines()))
 
 
-def _leading_comment(path: Path) -> str:
+def leading_comment(path: Path) -> str:
     """Without Hydra's header, `# @package`."""
     lines = [line.lstrip("#").strip() for line in _comment_lines(path)]
     return "\n".join(line for line in lines if not line.startswith("@")).strip()
@@ -149,7 +149,7 @@ def _docstrings_in(source: Path) -> dict[str, str | None]:
     return {node.name: ast.get_docstring(node) for node in module.body if isinstance(node, ast.ClassDef)}
 
 
-def _own_docstring(target: Any) -> str:
+def own_docstring(target: Any) -> str:
     """A dataclass that has none is given its signature for one, which says nothing new."""
     text = inspect.cleandoc(target.__doc__ or "")
     return "" if text.startswith(f"{getattr(target, '__name__', '')}(") else text
@@ -178,10 +178,10 @@ def _meanings(target: Any) -> dict[str, str]:
     """What the `Args` of the class, or else of its nearest base, say of each option."""
     meanings: dict[str, str] = {}
     for definition in reversed(getattr(target, "__mro__", [target])):
-        sections = dict(_SECTION.findall(_own_docstring(definition) + "\n"))
-        for names, meaning in _ARGUMENT.findall(sections.get("Args", "")):
+        sections = dict(SECTION.findall(own_docstring(definition) + "\n"))
+        for names, meaning in ARGUMENT.findall(sections.get("Args", "")):
             # A docstring speaks of Python's None, which is null in YAML and on the command line.
-            meanings |= dict.fromkeys(names.split(", "), _on_one_line(meaning.replace("``None``", "`null`")))
+            meanings |= dict.fromkeys(names.split(", "), on_one_line(meaning.replace("``None``", "`null`")))
     return meanings
 
 
@@ -201,5 +201,5 @@ def _opening(paragraph: str) -> str:
     return opening
 
 
-def _on_one_line(text: str) -> str:
+def on_one_line(text: str) -> str:
     return " ".join(text.replace("``", "`").split())
