@@ -31,8 +31,9 @@ MOST_NETS = 6
 """The examples' groups are split into a part for each net, which is trained on all the other parts."""
 BATCHES_FOR_ALL_NETS = 8000
 """The nets share this much training. Few examples make one net unsteady, and they make six cheap."""
-NETS_AT_ONCE = 2
-"""A net this small can't keep more than one core busy."""
+NETS_AT_ONCE = 3
+BLOCKS_AT_ONCE = 2
+"""A net this small can't keep more than one core busy, in training or in predicting."""
 FEWEST_TO_CALIBRATE_ON = 30
 """With fewer examples like the holes, their 90% quantile would be a guess, and all examples are used."""
 
@@ -120,10 +121,15 @@ class Stack:
         parts = _parts(examples.groups, stack._nets_affordable(examples), rng)
         nets = stack._train_nets(examples, parts, rng)
         output = neural_net.Output(np.empty(len(parts), np.float32), np.empty((len(parts), 2), np.float32))
-        for part, net in enumerate(nets):
+
+        def predict_left_out(part: int) -> None:
             is_left_out = parts == part
-            for column, values in zip(output, stack._output_of([net], examples.features[is_left_out]), strict=True):
+            of_part = stack._output_of([nets[part]], examples.features[is_left_out])
+            for column, values in zip(output, of_part, strict=True):
                 column[is_left_out] = values
+
+        with ThreadPoolExecutor(NETS_AT_ONCE) as pool:
+            list(pool.map(predict_left_out, range(len(nets))))
         unseen = _Unseen(
             stack._blend(examples.features), output, examples.truth, examples.groups, examples.is_like_holes, parts
         )
@@ -204,13 +210,18 @@ class Stack:
         """Matrices shaped like `wanted`, with the prediction where that is true and zeros elsewhere."""
         assert features.names == self.feature_names, "a stack must be given the features that it was trained on"
         matrices = Prediction(*np.zeros((3, *wanted.shape), np.float32))
-        for block in progress(list(row_blocks(wanted.shape, ENTRIES_PER_BLOCK)), "predicting"):
+
+        def predict_block(block: slice) -> None:
             rows, columns = wanted[block].nonzero()
             rows += block.start
             table = features.at(rows, columns)
             prediction = self._prediction(self._blend(table), self._output_of(self.nets, table))
             for matrix, entries in zip(matrices, prediction, strict=True):
                 matrix[rows, columns] = entries
+
+        blocks = list(row_blocks(wanted.shape, ENTRIES_PER_BLOCK))
+        with ThreadPoolExecutor(BLOCKS_AT_ONCE) as pool:
+            list(progress(pool.map(predict_block, blocks), "predicting", len(blocks)))
         return matrices
 
     def _prediction(self, blend: np.ndarray, output: neural_net.Output) -> Prediction:
