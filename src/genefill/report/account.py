@@ -15,8 +15,9 @@ from genefill.support.display import number
 
 SCORE_NAMES = {"poisson_deviance": "Poisson deviance", "rmse": "RMSE", "log_rmse": "RMSE of logs", "pearson": "Pearson"}
 """The metrics that are printed, in this order."""
-UNPRINTED_SETTINGS = ("_target_", "kinds", "files", "version", "time_limit", "space")
-"""These say how an adapter runs its method, and the chosen values stand for a search space. The run records them."""
+UNPRINTED_SETTINGS = ("_target_", "kinds", "files", "version", "time_limit", "space", "why")
+"""The run records these. Most say how an adapter runs its method, the chosen values stand for a search space, and why
+`auto` chose its models takes a sentence."""
 WIDEST_SETTING = 80
 """Characters. A command may be a whole script."""
 

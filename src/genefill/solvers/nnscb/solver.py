@@ -34,6 +34,8 @@ TUNING_LOOSENESS = 20
 """Tuning's tolerance over the final fit's, since its fits have only to be compared with each other."""
 ASSUMED_LOG_BASE = 2.0
 """The base of data that have negative values and state none. It is the usual one for expression ratios."""
+NOTE_ON_RATIOS = "the values that nnscb is given include negative ones, so it reads them as log2 ratios"
+"""With a working scale it is given what the levels leave, so the user's own values may all be positive."""
 
 
 class _Learnt(NamedTuple):
@@ -108,7 +110,7 @@ class NNSCB:
             return fit_as_profiles(self._fit_profiles, replace(problem, log_base=None))
         if problem.log_base is None and np.nanmin(problem.values) < 0:
             fit = self._fit_profiles(replace(problem, log_base=ASSUMED_LOG_BASE))
-            return replace(fit, notes=("there are negative values, so they were read as log2 ratios", *fit.notes))
+            return replace(fit, notes=(NOTE_ON_RATIOS, *fit.notes))
         return self._fit_profiles(problem)
 
     def _fit_profiles(self, problem: Problem) -> Fit:
