@@ -94,7 +94,8 @@ class Composer:
             raise Refusal(f"the config folder {config_dir} does not exist")
         use_config_folder(self.folder)
         self.choices = groups.find_choices(self.folder)
-        groups.register(self.choices, self.folder)
+        if self.folder:
+            groups.register(self.choices, self.folder)
         self._loader = Loader(groups.PACKAGED_CONFIGS)
         self._parser = OverrideParser(self._loader, self.choices)
         self._composed: dict[tuple[str, ...], DictConfig] = {}
@@ -108,6 +109,9 @@ class Composer:
 
     def plan(self, overrides: Sequence[str], multirun: bool = False) -> Plan:
         """All the jobs that the overrides describe. Hydra's errors become refusals of one line."""
+        # Reading the packaged experiments takes a tenth of a second, so it waits until one is named.
+        if not self.folder and any("experiment" in text.partition("=")[0] for text in overrides):
+            groups.register(self.choices, None)
         with _refusing_hydras_errors():
             given = [self._parser.parse(with_placeholders_quoted(text)) for text in overrides]
             return self._plan(given, multirun)
