@@ -112,9 +112,12 @@ class PackagedCatalogue(Catalogue):
     def describe(self, group: str, name: str) -> Description:
         """A solver's comment only sums up its docstring, and the page's table has it. A peer has nothing else."""
         description = super().describe(group, name)
+        comment = leading_comment(self._files(group)[name])
+        if comment and (group == "missingness" or name == "file"):  # The docstring opens with the same in other words.
+            _, _, details = description.text.removeprefix(comment).strip().partition("\n\n")
+            return replace(description, text=f"{comment}\n\n{details}".strip())
         if group != "solver":
             return description
-        comment = leading_comment(self._files(group)[name])
         text = comment if name.startswith(PEER) else description.text.removeprefix(comment)
         return replace(description, text=text)
 

@@ -120,7 +120,8 @@ def _check_units(solver: Solver, problem: Problem, fit: Fit) -> None:
     in_other_units = solve(solver, replace(problem, values=factor * problem.values + offset)).estimate
     gap = np.abs((np.asarray(in_other_units) - offset) / factor - np.asarray(fit.estimate)).max()
     allowed = UNITS_TOLERANCE * np.nanstd(problem.values)
-    _require(gap < allowed, f"the estimate doesn't follow a change of units, by {gap:.2g}")
+    advice = "if that is meant, as with a penalty in the data's units, give the class `tied_to_units = True`"
+    _require(gap < allowed, f"the estimate doesn't follow a change of units, by {gap:.2g}; {advice}")
 
 
 def _dense(problem: Problem) -> np.ndarray:

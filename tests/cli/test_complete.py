@@ -41,7 +41,7 @@ def test_the_whole_job(cli, runs, scores):
     for phrase in (
         "80 × 80 symmetric",
         "ppi covers 79 of 80",
-        "Scattered holes",
+        "Measured genes",
         "Unmeasured genes",
         "base rate",
         "no prior: G0001.",

@@ -121,7 +121,7 @@ def test_a_file_of_groups_shows_which_axis_has_the_samples(text):
 def test_one_protein_that_lacks_a_given_group_is_filled_low_and_that_is_said():
     values = without(intensities(), IS_OFF & (np.arange(SHAPE[0]) == 0)[:, None])
     values[0] += 26 - np.nanmean(values[0])
-    with pytest.warns(UserWarning, match="1 of the genes lack a whole group.*if the groups are batches"):
+    with pytest.warns(UserWarning, match="1 of the genes seem to be switched off.*if the groups are batches"):
         filled = genefill.complete(values, groups=SECOND_GROUP)
     assert filled[0, SECOND_GROUP].mean() < 21
 

@@ -71,9 +71,9 @@ def test_the_figures_are_true_of_a_table_on_its_working_scale(cli, runs, figures
     np.testing.assert_allclose(missing, given.isna().mean(axis=1)[1:])
 
     metrics = runs("complete")[0].data.metrics
-    truth, predicted = figures["Scattered holes: predicted against true"].lines[0].get_data()
+    truth, predicted = figures["Measured genes: predicted against true"].lines[0].get_data()
     assert np.sqrt(np.mean((truth - predicted) ** 2)) == pytest.approx(metrics["rmse"])
-    shares = figures["Scattered holes: coverage by prediction"].lines[0].get_ydata()
+    shares = figures["Measured genes: coverage by prediction"].lines[0].get_ydata()
     assert shares.mean() == pytest.approx(metrics["coverage"], abs=0.002)
 
 

@@ -39,7 +39,7 @@ NO_BETTER = "the fill is no better than the mean control, so it shows no more th
 WORSE = "the fill is no better than the mean control, and is worse: the levels of rows and columns alone come nearer"
 UNKNOWN = "the accuracy is unknown, since too few values like the holes can be held out"
 MODELLED = "by the model's own estimate, which no observed value can check"
-UNSEEN_TAIL = "the values beyond the limit go on as the observed ones suggest; if they reach further, errors are larger"
+UNSEEN_TAIL = "the missing values lie as far beyond the limit as the model expects; if further, the errors are larger"
 SEEM_RANDOM = "no value is missing because it is low or high, since the holes show no clear sign of that"
 TOLD_RANDOM = "no value is missing because it is low or high, as you said"
 
@@ -112,7 +112,7 @@ def _on_scattered_holes(solver: Solver, problem: Problem, fit: Fit, working: Wor
     test = _test_like_holes(for_random_holes(solver), fit, working, pattern)
     assumptions = []
     if pattern.comes_in_groups:
-        assumptions.append("holes come in groups, such as replicates or batches, and were held out so")
+        assumptions.append("holes come in groups, such as replicates or batches, so values were held out in like groups")
     if holes_of(solver) == "random":
         return Assessment(test, verdict=_verdict_on(test), assumptions=(*assumptions, TOLD_RANDOM))
 

@@ -39,7 +39,8 @@ def describe(censoring: Censoring, problem: Problem) -> list[str]:
     sentences = []
     if censoring.off_genes:
         sentences.append(
-            f"{censoring.off_genes:,} of the genes lack a whole group of samples, and were filled as far "
+            f"{censoring.off_genes:,} of the genes seem to be switched off in a whole group of samples, since they are "
+            "well measured elsewhere, and were filled as far "
             f"{'lower' if censoring.side == 'low' else 'higher'} there; if the groups are batches that missed them, "
             "say --holes random (holes='random')"
         )

@@ -86,7 +86,7 @@ def accuracy_table(done: Completion) -> list[list[str]]:
     assessment = done.filling.assessment
     if not assessment.metrics:
         return []
-    title = "Counts" if done.source.dataset.kind == "counts" else "Scattered holes"
+    title = "Counts" if done.source.dataset.kind == "counts" else "Measured genes"
     if assessment.scattered is not None and assessment.scattered.is_modelled:
         title = "Expected by the model"
     tests = {title: assessment.scattered}

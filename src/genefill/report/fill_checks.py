@@ -89,7 +89,7 @@ def calibration(filling: Filling, quantity: str) -> Part:
 
 def _real_tests(assessment: Assessment) -> dict[str, HeldOutTest]:
     """Those with entries that were really held out, by the sort of hole that they stand for."""
-    tests = {"Scattered holes": assessment.scattered, "Unmeasured genes": assessment.unmeasured}
+    tests = {"Measured genes": assessment.scattered, "Unmeasured genes": assessment.unmeasured}
     return {sort: test for sort, test in tests.items() if test is not None and not test.is_modelled}
 
 

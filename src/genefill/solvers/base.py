@@ -87,7 +87,7 @@ def solve(solver: Solver, problem: Problem) -> Fit:
     if fit.estimate is not None and fit.estimate.shape != problem.shape:
         raise Refusal(f"{name} returned an estimate of shape {fit.estimate.shape}, not {problem.shape}")
     if isinstance(fit.estimate, np.ndarray) and not np.isfinite(fit.estimate).all():
-        raise Refusal(f"{name} diverged: its estimate is not finite")
+        raise Refusal(f"{name} diverged or left holes: its estimate has NaN or infinite values")
     return fit
 
 

@@ -82,7 +82,7 @@ class _OptionUse:
                 raise refusal
 
     def notes(self) -> list[str]:
-        return [f"{name} has no option {key}, so it runs without" for key, name in self.lacked]
+        return [f"{name} has no option {key}, so it runs without that setting" for key, name in self.lacked]
 
 
 class Composer:
