@@ -22,8 +22,8 @@ STEPS_PER_STAGE = 20
 TOLERANCE = 1e-4
 """On the objective's change, relative to the sum of its last two values. From the authors' program."""
 
-LONGEST_LEAP = 4
-"""A leap's thresholds add up to at most this many first thresholds, so that the cooling takes 20 leaps or so."""
+LONGEST_LEAP = 3
+"""A leap's thresholds add up to at most this many first thresholds, which binds on a large matrix like pbmc3k."""
 MOST_STEPS_PER_LEAP = 10
 """So that a stage that is about to settle isn't overshot by much."""
 MOST_STEPS_ONCE_SETTLED = 3
