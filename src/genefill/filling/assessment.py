@@ -112,7 +112,9 @@ def _on_scattered_holes(solver: Solver, problem: Problem, fit: Fit, working: Wor
     test = _test_like_holes(for_random_holes(solver), fit, working, pattern)
     assumptions = []
     if pattern.comes_in_groups:
-        assumptions.append("holes come in groups, such as replicates or batches, so values were held out in like groups")
+        assumptions.append(
+            "holes come in groups, such as replicates or batches, so values were held out in like groups"
+        )
     if holes_of(solver) == "random":
         return Assessment(test, verdict=_verdict_on(test), assumptions=(*assumptions, TOLD_RANDOM))
 
