@@ -19,7 +19,7 @@ run: install
 	@echo "Outside the virtual environment, open the dashboard with: $(BIN)/genefill ui"
 
 test: install
-	$(BIN)/pytest -q -n 2
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2
 
 lint: install
 	$(BIN)/ruff check .
