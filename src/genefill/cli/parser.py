@@ -38,45 +38,13 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="genefill", description="Fill the holes in genomics matrices, and measure how well.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, example: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary, epilog=f"example: genefill {example}")
-
-    complete = command(
-        "complete", "fill a file's holes, and say how far to trust it", "complete scores.xlsx -o filled.xlsx"
-    )
-    formats = "CSV, TSV, workbook, Parquet, .npy, R, TreeView, .h5ad or 10x"
-    complete.add_argument("input", type=Path, help=f"the matrix to fill: {formats}")
-    _add_reading(complete.add_argument_group("reading"))
-    _add_solving(complete.add_argument_group("solving"))
-    _add_writing(complete.add_argument_group("writing"))
-
-    run = command("run", "hide entries, fill them, score and record", "run dataset=esp missingness=cross seed=3")
-    run.add_argument("-m", "--multirun", action="store_true", help="sweep over values such as solver=a,b")
-    run.add_argument("--cfg", "-c", choices=["job"], help="print the composed config, and run nothing")
-
-    rerun = command("rerun", "repeat a recorded run, and say what differs", "rerun 3f2a9c")
-    rerun.add_argument("run_id", metavar="RUN_ID", help="the run's id in MLflow, or the start of that id")
-    rerun.add_argument("--trust", action="store_true", help="execute whatever code and programs the run names")
-
-    listing = command("list", "show the datasets, patterns, solvers, scorers and experiments", "list solver knn")
-    groups = "one of dataset, missingness, solver, scorer or experiment; default: all"
-    listing.add_argument("group", nargs="?", metavar="GROUP", help=groups)
-    listing.add_argument("name", nargs="?", metavar="NAME", help="show this one's options")
-
-    report = command("report", "compare the runs of an experiment", "report ngmc_table2 -o report.html")
-    report.add_argument("experiment", help="the MLflow experiment's name")
-    report.add_argument("-o", "--output", type=Path, metavar="PAGE.html", help="write a page, with its files beside it")
-    _add_repeatable(report, "--metric", "METRIC", "a metric to compare the solvers by")
-    report.add_argument("--reference", metavar="SOLVER", help="test against this solver instead of the best")
-
-    check = command("check", "compare an experiment's scores with a baseline", "check --junit results.xml")
-    check.add_argument("--experiment", default="regression", metavar="NAME", help="what to run; default: %(default)s")
-    _add_file(check, "--baseline", "the scores to compare with; default: the one packaged for `regression`")
-    check.add_argument("--update", action="store_true", help="rewrite the baseline from this run")
-    _add_file(check, "--junit", "also write the verdicts as JUnit XML")
-
-    ui = command("ui", "start MLflow's dashboard on this machine", "ui --port 5001")
-    ui.add_argument("--port", type=int, default=5000, help="the port to listen on; default: %(default)s")
+    complete = _add_complete(commands)
+    run = _add_run(commands)
+    rerun = _add_rerun(commands)
+    listing = _add_list(commands)
+    report = _add_report(commands)
+    check = _add_check(commands)
+    ui = _add_ui(commands)
 
     for composing in (run, check):
         composing.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="changes to the config")
@@ -85,6 +53,74 @@ def build_parser() -> argparse.ArgumentParser:
     for reading in (rerun, report, ui):
         reading.add_argument("--uri", help="the MLflow store; default: $MLFLOW_TRACKING_URI, or else mlruns/")
     return parser
+
+
+def _add_command(commands: Any, name: str, summary: str, example: str) -> argparse.ArgumentParser:
+    return commands.add_parser(name, help=summary, description=summary, epilog=f"example: genefill {example}")
+
+
+def _add_complete(commands: Any) -> argparse.ArgumentParser:
+    complete = _add_command(
+        commands, "complete", "fill a file's holes, and say how far to trust it", "complete scores.xlsx -o filled.xlsx"
+    )
+    formats = "CSV, TSV, workbook, Parquet, .npy, R, TreeView, .h5ad or 10x"
+    complete.add_argument("input", type=Path, help=f"the matrix to fill: {formats}")
+    _add_reading(complete.add_argument_group("reading"))
+    _add_solving(complete.add_argument_group("solving"))
+    _add_writing(complete.add_argument_group("writing"))
+    return complete
+
+
+def _add_run(commands: Any) -> argparse.ArgumentParser:
+    run = _add_command(
+        commands, "run", "hide entries, fill them, score and record", "run dataset=esp missingness=cross seed=3"
+    )
+    run.add_argument("-m", "--multirun", action="store_true", help="sweep over values such as solver=a,b")
+    run.add_argument("--cfg", "-c", choices=["job"], help="print the composed config, and run nothing")
+    return run
+
+
+def _add_rerun(commands: Any) -> argparse.ArgumentParser:
+    rerun = _add_command(commands, "rerun", "repeat a recorded run, and say what differs", "rerun 3f2a9c")
+    rerun.add_argument("run_id", metavar="RUN_ID", help="the run's id in MLflow, or the start of that id")
+    rerun.add_argument("--trust", action="store_true", help="execute whatever code and programs the run names")
+    return rerun
+
+
+def _add_list(commands: Any) -> argparse.ArgumentParser:
+    listing = _add_command(
+        commands, "list", "show the datasets, patterns, solvers, scorers and experiments", "list solver knn"
+    )
+    groups = "one of dataset, missingness, solver, scorer or experiment; default: all"
+    listing.add_argument("group", nargs="?", metavar="GROUP", help=groups)
+    listing.add_argument("name", nargs="?", metavar="NAME", help="show this one's options")
+    return listing
+
+
+def _add_report(commands: Any) -> argparse.ArgumentParser:
+    report = _add_command(commands, "report", "compare the runs of an experiment", "report ngmc_table2 -o report.html")
+    report.add_argument("experiment", help="the MLflow experiment's name")
+    report.add_argument("-o", "--output", type=Path, metavar="PAGE.html", help="write a page, with its files beside it")
+    _add_repeatable(report, "--metric", "METRIC", "a metric to compare the solvers by")
+    report.add_argument("--reference", metavar="SOLVER", help="test against this solver instead of the best")
+    return report
+
+
+def _add_check(commands: Any) -> argparse.ArgumentParser:
+    check = _add_command(
+        commands, "check", "compare an experiment's scores with a baseline", "check --junit results.xml"
+    )
+    check.add_argument("--experiment", default="regression", metavar="NAME", help="what to run; default: %(default)s")
+    _add_file(check, "--baseline", "the scores to compare with; default: the one packaged for `regression`")
+    check.add_argument("--update", action="store_true", help="rewrite the baseline from this run")
+    _add_file(check, "--junit", "also write the verdicts as JUnit XML")
+    return check
+
+
+def _add_ui(commands: Any) -> argparse.ArgumentParser:
+    ui = _add_command(commands, "ui", "start MLflow's dashboard on this machine", "ui --port 5001")
+    ui.add_argument("--port", type=int, default=5000, help="the port to listen on; default: %(default)s")
+    return ui
 
 
 def _add_reading(group: Any) -> None:
