@@ -19,7 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_loader_impl import ConfigLoaderImpl, get_overrides_dirname
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.utils import create_config_search_path
 from hydra.core.hydra_config import HydraConfig
@@ -33,7 +33,16 @@ from omegaconf.errors import OmegaConfBaseException
 
 from genefill.support.errors import Refusal, one_line
 
-__all__ = ["Loader", "Override", "expand_sweep", "hydra_setting", "launch_numbered", "launcher_settings", "quoted"]
+__all__ = [
+    "Loader",
+    "Override",
+    "expand_sweep",
+    "hydra_setting",
+    "launch_numbered",
+    "launcher_settings",
+    "quoted",
+    "with_values",
+]
 
 
 class Loader:
@@ -50,6 +59,21 @@ class Loader:
 
     def parse(self, text: str) -> Override:
         return self._parser.parse_overrides([text])[0]
+
+
+def with_values(config: DictConfig, values: list[Override], all_overrides: list[Override]) -> DictConfig:
+    """A copy of a composed config with more `values` set, as if it had been composed from `all_overrides`.
+
+    Hydra takes these same steps last, once it has read and merged the files, which is most of its work.
+    """
+    config = copy.deepcopy(config)
+    OmegaConf.set_readonly(config.hydra, False)
+    ConfigLoaderImpl._apply_overrides_to_config(values, config)
+
+    of_the_task = [override for override in all_overrides if not override.is_hydra_override()]
+    config.hydra.overrides.task = [override.input_line for override in of_the_task]
+    config.hydra.job.override_dirname = get_overrides_dirname(of_the_task, **config.hydra.job.config.override_dirname)
+    return config
 
 
 def quoted(value: str) -> str:

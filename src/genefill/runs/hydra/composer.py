@@ -15,7 +15,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from genefill.runs.hydra import groups
-from genefill.runs.hydra.adapter import Loader, Override, quoted
+from genefill.runs.hydra.adapter import Loader, Override, quoted, with_values
 from genefill.runs.hydra.overrides import OverrideParser, key_parts
 from genefill.runs.job import DEFAULT_EXPERIMENT, GROUPS, Job
 from genefill.runs.titles import titled
@@ -233,8 +233,17 @@ class Composer:
         )
 
     def _compose(self, overrides: Iterable[Override]) -> DictConfig:
+        """Hydra takes a tenth of a second to merge the files, so configs that differ only in options share that."""
+        overrides = list(overrides)
         texts = tuple(str(override.input_line) for override in overrides)
-        if texts not in self._composed:
+        if texts in self._composed:
+            return self._composed[texts]
+
+        options = [override for override in overrides if _names_option(override)]
+        if options:
+            without_options = self._compose(override for override in overrides if not _names_option(override))
+            self._composed[texts] = with_values(without_options, options, overrides)
+        else:
             self._composed[texts] = self._loader.compose(texts)
         return self._composed[texts]
 
@@ -297,14 +306,19 @@ def _sets_option(override: Override) -> bool:
     return group in GROUPS and bool(option) and not override.is_add() and not override.is_delete()
 
 
+def _names_option(override: Override) -> bool:
+    """Whether it sets, adds or deletes an option of the dataset, pattern, solver or a scorer."""
+    group, *option = key_parts(override)
+    return group in (*GROUPS, "scorer") and bool(option)
+
+
 def _overridden_options(overrides: list[Override]) -> dict[str, str]:
     """The options of the dataset, pattern, solver and scorers that are set, as text by key."""
-    options = {}
-    for override in overrides:
-        group, *option = key_parts(override)
-        if group in (*GROUPS, "scorer") and option and not override.is_delete():
-            options[override.key_or_group] = override.get_value_element_as_str()
-    return options
+    return {
+        override.key_or_group: override.get_value_element_as_str()
+        for override in overrides
+        if _names_option(override) and not override.is_delete()
+    }
 
 
 def _swept_labels(overrides: list[Override], swept_keys: set[str]) -> tuple[str, ...]:
