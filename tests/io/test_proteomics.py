@@ -232,6 +232,12 @@ def test_a_table_with_no_quantities_names_the_flag():
         table_in(saved(fragpipe({})))
 
 
+def test_the_count_of_zeros_leaves_out_the_rows_that_are_not_filled():
+    holes_to_fill = np.delete(HOLES, MAXQUANT_FLAGGED, axis=0).sum()
+    assert holes_to_fill < HOLES.sum()
+    assert f"{holes_to_fill} zeros were read as holes" in table_in(saved(maxquant())).notes
+
+
 @pytest.mark.parametrize("centre", [0, 22])
 def test_zeros_among_perseuss_logarithms_are_values(centre):
     logs = np.round(np.log2(VALUES) - centre, 2)

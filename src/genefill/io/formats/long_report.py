@@ -92,7 +92,7 @@ class LongFormat:
             genes_in="rows",
             notes=(f"the rows are by {label!r}, and the {frame.shape[1]:,} samples by {run!r}: {listed(frame)}",),
         )
-        return leaving_out(with_zeros_as_holes(table), foreign)
+        return leaving_out(with_zeros_as_holes(table, foreign), foreign)
 
     def _pick_quantity(self, header: ToolHeader, options: ReadOptions) -> tuple[Level, str]:
         level_of = {

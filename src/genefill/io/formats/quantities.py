@@ -76,11 +76,12 @@ def _read_wide(header: ToolHeader, layout: Layout, options: ReadOptions) -> Tabl
         label_place = _label_place(header, layout, places)
         placement = Placement(layout.name, header.line, start, label_place, places, HOLE_WORDS, may_have_footer=True)
         table = read_placed(header.sheet, placement, options._replace(columns=None))
-        table = with_zeros_as_holes(table, layout.may_be_logs)
+        foreign = _foreign_rows(table)
+        table = with_zeros_as_holes(table, foreign, layout.may_be_logs)
         # A tool may write the columns of a quantity that it wasn't asked to compute, and leave them at zero.
         if table.frame.notna().any(axis=None):
             break
-    return leaving_out(table, _foreign_rows(table))
+    return leaving_out(table, foreign)
 
 
 def _families_to_try(header: ToolHeader, layout: Layout, pattern: str | None) -> list[list[int]]:
@@ -100,22 +101,26 @@ def _label_place(header: ToolHeader, layout: Layout, quantity_places: list[int])
     return place
 
 
-def with_zeros_as_holes(table: Table, may_be_logs: bool = False) -> Table:
-    """An intensity of zero says that nothing was measured. Among logarithms or centred values, zero is a value."""
+def with_zeros_as_holes(table: Table, foreign: np.ndarray, may_be_logs: bool = False) -> Table:
+    """An intensity of zero says that nothing was measured. Among logarithms or centred values, zero is a value.
+
+    The note doesn't count the zeros of the `foreign` rows, since those are never filled.
+    """
     values = table.frame.to_numpy(float)
     zeros = values == 0
     if not zeros.any():
         return table
+    zero_count = zeros[~foreign].sum()
     positive = values[values > 0]
     are_logs = may_be_logs and positive.size > 0 and np.median(positive) <= _LARGEST_LOG
     if are_logs or (values < 0).any():
-        note = f"the values aren't raw intensities, so the {zeros.sum():,} zeros are holes only with --missing 0"
+        note = f"the values aren't raw intensities, so the {zero_count:,} zeros are holes only with --missing 0"
         return replace(table, notes=(*table.notes, note))
 
     hole_marks = table.hole_marks
     if zeros.sum() > np.isnan(values).sum() or table.pairs is not None:
         hole_marks = ("0", *hole_marks)
-    note = f"{zeros.sum():,} zeros were read as holes"
+    note = f"{zero_count:,} zeros were read as holes"
     return replace(table, frame=table.frame.mask(zeros), hole_marks=hole_marks, notes=(*table.notes, note))
 
 
