@@ -1,4 +1,4 @@
-"""The manual's `sh` and `python` blocks are run.
+"""The manual's `sh` and `python` blocks are run, and a `text` block that follows one must be among what it prints.
 
 Indented commands need a cluster, published data or make, so they are only parsed. The reference is generated
 from docstrings, whose examples are run as doctests, so only its links are checked here.
@@ -14,13 +14,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 
 from genefill.cli.parser import build_parser
-from genefill.datasets.synthetic import Synthetic
-from genefill.missingness import Random, hide
 from genefill.runs.hydra.composer import Composer
 
 ROOT = Path(__file__).parents[1]
@@ -34,6 +30,8 @@ FENCED_BLOCK = re.compile(r"(?:as `(?P<file_name>\S+)`:\n\n)?```(?P<language>\w+
 INDENTED_COMMAND = re.compile(r"^    genefill (.*)", re.MULTILINE)
 LINK_TARGET = re.compile(r"\]\(([^)\s]+)\)")
 HEADING = re.compile(r"^#+ (.*)", re.MULTILINE)
+FIGURE = re.compile(r"\b[0-9a-f]{32}\b|-?\d[\d,.]*(e[-+]\d+)?")
+"""A run's id or a number. Their digits may differ between machines."""
 
 
 def for_each(pages):
@@ -42,13 +40,7 @@ def for_each(pages):
 
 @pytest.fixture
 def example_files():
-    """Copies examples/, and writes the map and the network that other pages take to be the reader's own files."""
     shutil.copytree(EXAMPLES, "examples")
-    dataset = Synthetic(genes=80, symmetric=True).load()
-    problem, _ = hide(dataset.problem(), Random(0.2))
-    pd.DataFrame(problem.values, dataset.rows, dataset.rows).to_csv("scores.tsv", sep="\t")
-    linked_pairs = np.argwhere(dataset.priors["network"].table.toarray())
-    pd.DataFrame(dataset.rows.to_numpy()[linked_pairs]).to_csv("ppi.tsv", sep="\t", index=False, header=False)
 
 
 def prose_of(page):
@@ -71,27 +63,36 @@ def run_shell_line(line, cli):
     if line.startswith("genefill"):
         status, output = cli(*shlex.split(line, comments=True)[1:])
         assert status == 0, output
-    else:
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        subprocess.run(line, shell=True, check=True, env=os.environ | {"PATH": path})
+        return output
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.check_output(line, shell=True, text=True, env=os.environ | {"PATH": path})
+
+
+def wording_of(output):
+    """Its lines, less their figures and their spacing."""
+    return {" ".join(FIGURE.sub("#", line).split()) for line in output.splitlines() if line.strip()}
 
 
 @for_each(WRITTEN_PAGES)
-def test_the_examples_work(page, example_files, cli, monkeypatch):
+def test_the_examples_work(page, example_files, cli, capsys, monkeypatch):
     # An example with --config-dir adds its folder to the path, and that must not outlast the test.
     monkeypatch.setattr(sys, "path", list(sys.path))
     # A page's Python blocks build on one another, as in a notebook.
     variables = {}
-    for block in FENCED_BLOCK.finditer(page.read_text()):
-        if block["file_name"]:
-            path = Path(block["file_name"])
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(block["code"])
-        elif block["language"] == "python":
-            exec(block["code"], variables)
-        elif block["language"] == "sh":
-            for line in block["code"].splitlines():
-                run_shell_line(line, cli)
+    for section in page.read_text().split("\n## "):
+        printed = None
+        for block in FENCED_BLOCK.finditer(section):
+            if block["file_name"]:
+                path = Path(block["file_name"])
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(block["code"])
+            elif block["language"] == "python":
+                exec(block["code"], variables)
+                printed = capsys.readouterr().out
+            elif block["language"] == "sh":
+                printed = "".join(run_shell_line(line, cli) for line in block["code"].splitlines())
+            elif block["language"] == "text" and printed is not None:
+                assert wording_of(block["code"]) <= wording_of(printed), printed
 
 
 @for_each(WRITTEN_PAGES)
