@@ -68,7 +68,8 @@ def shrink_while_cooling(data: np.ndarray, start: np.ndarray | float, floor: flo
     thresholds = penalties / (2 * MAJORISER)
     typical_singular_value = float(np.linalg.norm(np.nan_to_num(data))) / len(data) ** 0.5
     flow = _Flow(data, start, floor, longest_leap=min(drift * typical_singular_value, LONGEST_LEAP * thresholds[0]))
-    for threshold in progress(thresholds.tolist(), "cooling", STAGES):
+    # The early stages take most of the leaps, so the time left is shown as an upper limit.
+    for threshold in progress(thresholds.tolist(), "cooling"):
         flow.step(threshold)
         # A stage's first step is never its last, since the objective has just changed with λ.
         for _ in range(STEPS_PER_STAGE - 1):
