@@ -1,5 +1,7 @@
 """The manual's `sh` and `python` blocks are run, and a `text` block that follows one must be among what it prints.
 
+That check covers the words and the order of the lines, but not their figures.
+
 Indented commands need a cluster, published data or make, so they are only parsed. The reference is generated
 from docstrings, whose examples are run as doctests, so only its links are checked here.
 """
@@ -70,7 +72,14 @@ def run_shell_line(line, cli):
 
 def wording_of(output):
     """Its lines, less their figures and their spacing."""
-    return {" ".join(FIGURE.sub("#", line).split()) for line in output.splitlines() if line.strip()}
+    return [" ".join(FIGURE.sub("#", line).split()) for line in output.splitlines() if line.strip()]
+
+
+def assert_shown_in_order(shown, printed):
+    remaining = wording_of(printed)
+    for line in wording_of(shown):
+        assert line in remaining, printed
+        remaining = remaining[remaining.index(line) + 1 :]
 
 
 @for_each(WRITTEN_PAGES)
@@ -92,7 +101,7 @@ def test_the_examples_work(page, example_files, cli, capsys, monkeypatch):
             elif block["language"] == "sh":
                 printed = "".join(run_shell_line(line, cli) for line in block["code"].splitlines())
             elif block["language"] == "text" and printed is not None:
-                assert wording_of(block["code"]) <= wording_of(printed), printed
+                assert_shown_in_order(block["code"], printed)
 
 
 @for_each(WRITTEN_PAGES)

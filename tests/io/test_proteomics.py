@@ -238,6 +238,13 @@ def test_the_count_of_zeros_leaves_out_the_rows_that_are_not_filled():
     assert f"{holes_to_fill} zeros were read as holes" in table_in(saved(maxquant())).notes
 
 
+def test_zeros_in_left_out_rows_alone_get_no_note():
+    values = np.nan_to_num(VALUES, nan=1e6)
+    values[MAXQUANT_FLAGGED, 0] = 0
+    notes = table_in(saved(maxquant(family("LFQ intensity {}", values)))).notes
+    assert not any("zeros" in note for note in notes)
+
+
 @pytest.mark.parametrize("centre", [0, 22])
 def test_zeros_among_perseuss_logarithms_are_values(centre):
     logs = np.round(np.log2(VALUES) - centre, 2)

@@ -8,6 +8,7 @@ from genefill.runs.hydra.adapter import Loader
 from genefill.runs.hydra.composer import Composer
 from genefill.runs.hydra.groups import PACKAGED_CONFIGS
 from genefill.runs.job import GROUPS
+from genefill.support.errors import Refusal
 
 
 @pytest.mark.parametrize(
@@ -16,6 +17,7 @@ from genefill.runs.job import GROUPS
         ["++dataset.genes=30", "solver=ngmc", "++solver.networks=[go]", "missingness=cross"],
         ["solver=knn", "+solver.extra={a:1}", "+solver.extra.b=2", "~solver.extra.a"],
         ["++dataset.genes=30", "++dataset.library=${dataset.genes}", "figures=false"],
+        ["++dataset.genes=30", "+hydra.job.config.override_dirname.extra=1"],
         [
             "hydra.job.config.override_dirname.exclude_keys=[solver.folder]",
             "++dataset.genes=30",
@@ -50,3 +52,13 @@ def test_one_jobs_options_do_not_reach_the_next():
     usual = composer.single([]).config
     composer.single(["dataset.genes=30"])
     assert composer.single([]).config == usual
+
+
+def test_options_in_place_of_a_name_are_refused():
+    with pytest.raises(Refusal, match=r"solver\.OPTION=VALUE"):
+        Composer().single(["+solver={neighbours:7}"])
+
+
+def test_an_unknown_setting_gets_each_choice_once():
+    with pytest.raises(Refusal, match="choose from: dataset, experiment, "):
+        Composer().single(["foo=3"])

@@ -115,13 +115,15 @@ def with_zeros_as_holes(table: Table, foreign: np.ndarray, may_be_logs: bool = F
     are_logs = may_be_logs and positive.size > 0 and np.median(positive) <= _LARGEST_LOG
     if are_logs or (values < 0).any():
         note = f"the values aren't raw intensities, so the {zero_count:,} zeros are holes only with --missing 0"
-        return replace(table, notes=(*table.notes, note))
-
-    hole_marks = table.hole_marks
-    if zeros.sum() > np.isnan(values).sum() or table.pairs is not None:
-        hole_marks = ("0", *hole_marks)
-    note = f"{zero_count:,} zeros were read as holes"
-    return replace(table, frame=table.frame.mask(zeros), hole_marks=hole_marks, notes=(*table.notes, note))
+    else:
+        note = f"{zero_count:,} zeros were read as holes"
+        hole_marks = table.hole_marks
+        if zeros.sum() > np.isnan(values).sum() or table.pairs is not None:
+            hole_marks = ("0", *hole_marks)
+        table = replace(table, frame=table.frame.mask(zeros), hole_marks=hole_marks)
+    if zero_count == 0:
+        return table
+    return replace(table, notes=(*table.notes, note))
 
 
 def _foreign_rows(table: Table) -> np.ndarray:

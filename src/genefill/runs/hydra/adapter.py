@@ -72,7 +72,10 @@ def with_values(config: DictConfig, values: list[Override], all_overrides: list[
 
     of_the_task = [override for override in all_overrides if not override.is_hydra_override()]
     config.hydra.overrides.task = [override.input_line for override in of_the_task]
-    config.hydra.job.override_dirname = get_overrides_dirname(of_the_task, **config.hydra.job.config.override_dirname)
+    naming = config.hydra.job.config.override_dirname
+    config.hydra.job.override_dirname = get_overrides_dirname(
+        of_the_task, exclude_keys=naming.exclude_keys, item_sep=naming.item_sep, kv_sep=naming.kv_sep
+    )
     return config
 
 

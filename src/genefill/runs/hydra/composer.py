@@ -200,7 +200,7 @@ class Composer:
             return
         setting = key_parts(override)[0]
         if setting not in defaults:
-            raise unknown("setting", setting, [*map(str, defaults), *self.choices])
+            raise unknown("setting", setting, {*map(str, defaults), *self.choices})
 
     def _resolve(self, overrides: list[Override]) -> _Resolved:
         # Composing takes longer than many a solve, so runs that differ only in seed share one composition.

@@ -68,6 +68,8 @@ class OverrideParser:
         value = override.value()
         names = value if isinstance(value, list) else [value]
         for name in names:
+            if isinstance(name, dict | list):
+                raise Refusal(f"{group} takes a name; set an option as in {group}.OPTION=VALUE")
             if name is not None and name not in self._choices[group]:
                 raise unknown(group, name, self._choices[group])
 
