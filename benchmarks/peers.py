@@ -1,9 +1,8 @@
-"""Peers that run in environments of their own, which are made on first use."""
+"""Peers that run in environments of their own, which micromamba makes on first use."""
 
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 from benchmarks.harness import ROOT
@@ -11,13 +10,15 @@ from benchmarks.harness import ROOT
 ENVIRONMENTS = Path(os.environ.get("GENEFILL_PEERS") or ROOT / "benchmarks" / ".peers").resolve()
 SCRIPTS = ROOT / "benchmarks" / "peer_scripts"
 
+PEERS_PYTHON = "python=3.11"
+"""MAGIC needs an old pandas and NumPy, and fancyimpute an old scikit-learn. They have no builds for our Python."""
+
 
 def run_r(script: str, *arguments: object) -> list[float]:
-    """The numbers that an R script prints. Making its environment needs micromamba."""
+    """The numbers that an R script prints."""
     environment = ENVIRONMENTS / "r"
     if not environment.exists():
-        create = ["micromamba", "create", "-qy", "-p", environment, "-c", "conda-forge", "r-softimpute"]
-        subprocess.run(create, check=True)
+        _create(environment, "r-softimpute")
     return _printed_numbers(environment / "bin" / "Rscript", SCRIPTS / script, *arguments)
 
 
@@ -26,10 +27,14 @@ def run_python(script: str, *arguments: object) -> list[float]:
     environment = ENVIRONMENTS / "peers"
     interpreter = environment / "bin" / "python"
     if not interpreter.exists():
-        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-        packages = ["fancyimpute", "magic-impute", "scikit-learn<1.6"]
+        _create(environment, PEERS_PYTHON, "pip")
+        packages = ["fancyimpute", "magic-impute", "scikit-learn<1.6", "numpy<2"]
         subprocess.run([interpreter, "-m", "pip", "install", "-q", *packages], check=True)
     return _printed_numbers(interpreter, SCRIPTS / script, *arguments)
+
+
+def _create(environment: Path, *packages: str) -> None:
+    subprocess.run(["micromamba", "create", "-qy", "-p", environment, "-c", "conda-forge", *packages], check=True)
 
 
 def _printed_numbers(*command: object) -> list[float]:
